@@ -1,0 +1,1 @@
+"""Maintenance, deletion, export and backup."""

@@ -1,0 +1,1 @@
+"""The models: each a small protocol and its implementation."""

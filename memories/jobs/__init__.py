@@ -1,0 +1,1 @@
+"""Durable work. PostgreSQL holds the jobs; RQ only wakes the workers."""

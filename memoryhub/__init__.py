@@ -1,0 +1,1 @@
+"""The doors: API, console, integrations and commands."""

@@ -1,0 +1,127 @@
+"""What a statement's wording says about earlier ones: a change, a correction or an addition.
+
+A cue never retires a fact by itself. It only says what to make of a conflict that was found some other way.
+"""
+
+import re
+
+from memories.vocabulary import Cue
+
+
+def _any_of(english: tuple[str, ...], chinese: tuple[str, ...]) -> str:
+    return rf"(?<![a-z])(?:{'|'.join(english)})(?![a-z])|{'|'.join(chinese)}"
+
+
+_END = r"(?=\s{0,3}(?:[.!,;]|$))"
+_EARLIER = r"(?: (?:earlier|before|last time|there|just now))?"
+_ZH_EARLIER = r"我?(?:之前|刚才|刚刚|上次|前面|上回|先前|那天)?我?(?:是我)?"
+
+_ADMISSIONS = _any_of(
+    (
+        r"(?:(?:a |one )?(?:small|quick|slight|minor) )?correction(?=\s?[:,.!—–-])",
+        r"(?:let me|(?:just )?to|i (?:need|have|want) to|i (?:should|must)) (?:correct|fix) (?:that|myself|what i said)"
+        + _EARLIER,
+        r"i (?:got|had|said|typed|wrote|remembered) (?:that|it|this|the \w{1,20}) wrong" + _EARLIER,
+        r"i (?:misspoke|mistyped|misremembered|was (?:wrong|mistaken)|made a (?:mistake|typo)|stand corrected)"
+        + _EARLIER
+        + r"(?=\s?[:,.;!—–-])",
+        r"i (?:gave|told|sent) you the wrong \w{1,20}" + _EARLIER,
+        r"i mixed (?:that|it|them|things|the \w{1,20}) up" + _EARLIER,
+        r"(?:that|what i (?:said|told you|wrote))" + _EARLIER + r" (?:was|is) (?:wrong|incorrect|a mistake|a typo)",
+        r"that(?:['’]s| is| was) (?:wrong|not right|not correct|incorrect)",
+        r"(?:my (?:mistake|bad|error)|typo)" + _EARLIER + r"(?=\s?[:,.;!—–-])",
+        r"(?:scratch|strike) that",
+        r"(?:what )?i meant(?: to (?:say|write|type))?(?: (?:is|was))?(?: that)?(?! to\b)",
+    ),
+    (
+        _ZH_EARLIER + r"(?:说|记|写|打|弄|搞|填|报|讲|输|看)(?:错|反|混)(?:字)?了?(?=[，,。：:！!；;\s我是应其]|$)",
+        _ZH_EARLIER + r"(?:说|写)(?:的|得)(?:不对|有误|是错的)",
+        _ZH_EARLIER + r"(?:口误|笔误|手误)了?",
+        r"我?(?:要|得|来)?(?:更正|纠正|订正|改正)(?:一下|下|(?=[：:，,]))",
+        r"^(?:哦|啊)?不对(?=[，,。！!])",
+    ),
+)
+# These also open many a sentence that corrects nothing, so any other cue outranks them.
+_SECOND_THOUGHTS = _any_of(
+    (r"actually", r"in fact", r"^(?:no,? )?wait(?=,)", r"^(?:oh,? )?(?:sorry|oops|whoops|apologies)(?=\s?[:,.!—–-])"),
+    (r"其实", r"实际上", r"^(?:抱歉|不好意思|对不起)(?=[，,。！!])"),
+)
+_DENIED_VALUE = r", not (?!that|just|only|to\b|really|much|too|very|yet)\w|不是[^，,。]{1,20}[，,]\s?(?:而|应该)?是|[，,]而?不是"
+_ADDITIONS = _any_of(
+    (r"also", rf"too{_END}", rf"as well{_END}", r"in addition(?! to)", r"additionally", r"on top of that"),
+    (r"(?<![归偿退送])还(?=[会有养喜爱在对学想能要兼很挺特买])", r"也(?![许就])", r"另外", r"此外", r"同时"),
+)
+_ANOTHER = _any_of((r"another", r"a second", r"besides", r"on the side"), (r"又(?=[养买学多添开])", r"除了", r"第二"))
+_NOWADAYS = _any_of(
+    (
+        r"(?:from now on|as of (?:now|today)|going forward|starting (?:today|now)|these days|nowadays|currently)",
+        r"(?<!right )(?<!just )(?<!for )now(?! and (?:then|again))(?! that)",
+        r"any ?more",
+        r"any longer",
+        rf"instead{_END}",
+        r"^update(?=:)",
+        r"i(?:['’]ve| have)? changed my mind",
+    ),
+    (r"从(?:现在|今天)(?:起|开始)", r"从今以后", r"今后", r"现在", r"如今", r"目前", r"已经", r"我改主意了"),
+)
+_TRANSITIONS = _any_of(
+    (
+        r"no longer",
+        r"(?<!am )(?<!['’]m )(?<!get )(?<!got )used to",
+        r"instead of",
+        r"(?:moved|relocated|switched|changed|transferred|migrated|upgraded|downgraded|shifted|converted)",
+        r"(?:quit|stopped|resigned|retired|graduated|sold|dropped|cancell?ed|replaced|traded|swapped|became|become)",
+        r"(?:gave|given) (?:up|away)",
+        r"(?:broke|broken|split) up",
+        r"(?:got|gotten|been|was) (?:promoted|fired|laid off)",
+        r"got(?:ten)? (?:married|divorced|engaged|rid of)",
+        r"(?:i|i['’]ve|have|just|recently) (?:left|joined|started|turned|gone)",
+        r"(?:my|our|a) new",
+        r"since (?:last|this)",
+    ),
+    (
+        r"不再|再也不|搬(?:到|去|来|家|回|进)|换(?:成|到|了|为|工作)|改(?:成|到|为|用|喝|吃|在|了|行|名|开|坐|骑)",
+        r"戒|辞(?:职|掉|了|去)|离职|跳槽|入职|转(?:行|到|去|岗)|调(?:到|去)|退(?:出|休|了)|卖(?:了|掉)|放弃|停(?:了|止|掉|用)",
+        r"分手|离婚了|结婚了|毕业了|升(?:职|为|任|到)|变成|成为了|当上|涨到|降到|开始|我的?新|^以后",
+        r"(?:不|没)[^，,。不没]{1,12}了(?=[。！!，,]|$)",
+    ),
+)
+
+_PRECEDENCE = tuple(
+    (re.compile(pattern, re.IGNORECASE), cue)
+    for pattern, cue in (
+        (_ADMISSIONS, Cue.CORRECTION),
+        (f"{_ADDITIONS}|{_ANOTHER}", Cue.ADDITION),
+        (f"{_NOWADAYS}|{_TRANSITIONS}", Cue.CHANGE),
+        (f"{_SECOND_THOUGHTS}|{_DENIED_VALUE}", Cue.CORRECTION),
+    )
+)
+_PAUSE = r"[\s,:;.!，：；。！—–-]"
+_REMOVABLE = re.compile(f"{_ADMISSIONS}|{_SECOND_THOUGHTS}|{_ADDITIONS}|{_NOWADAYS}", re.IGNORECASE)
+_PREAMBLE = re.compile(rf"(?:(?:{_ADMISSIONS}|{_SECOND_THOUGHTS}){_PAUSE}{{0,4}}){{1,4}}", re.IGNORECASE)
+_PLAIN_NEGATIONS = (
+    (re.compile(r"(\b(?:am|is|are|can|will|do|does)|['’](?:m|re|s)) no longer\b", re.IGNORECASE), r"\1 not"),
+    (re.compile(r"\bno longer\b", re.IGNORECASE), "do not"),
+    (re.compile(r"不再|再也不"), "不"),
+)
+_LEADING_PAUSE = re.compile(rf"^{_PAUSE}+")
+_DANGLING_PAUSE = re.compile(r"[ ,，]{1,4}(?=[.,!。，！]|$)")
+
+
+def cue_of(text: str) -> Cue:
+    return next((cue for pattern, cue in _PRECEDENCE if pattern.search(text)), Cue.NONE)
+
+
+def strip_cues(text: str) -> str:
+    """The claim alone. Verbs of change ("moved", 戒) stay, since the claim cannot stand without them."""
+    for pattern, plain in _PLAIN_NEGATIONS:
+        text = pattern.sub(plain, text)
+    bare = " ".join(_REMOVABLE.sub("", text).split())
+    return _DANGLING_PAUSE.sub("", _LEADING_PAUSE.sub("", bare))
+
+
+def without_preamble(text: str) -> str:
+    """A correction without the apology that opens it, as it should be remembered."""
+    opening = _PREAMBLE.match(text)
+    rest = text[opening.end() :] if opening else ""
+    return rest[0].upper() + rest[1:] if rest else text

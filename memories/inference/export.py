@@ -1,0 +1,139 @@
+"""Export a sentence-transformers model to ONNX and check the result against it. Run as a process of its own."""
+
+import logging
+import shutil
+import sys
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from onnxruntime.quantization import QuantType, quantize_dynamic
+from sentence_transformers import CrossEncoder, SentenceTransformer
+from tokenizers import Tokenizer
+
+from memories.inference.runtime import ENCODING_FIELDS, GRAPH_FILE, MANIFEST_FILE, TOKENIZER_FILE, Graph, Manifest, Task
+
+MIN_COSINE = 0.98
+MAX_PROBABILITY_ERROR = 0.1
+LONGEST_INPUT = 512
+PROBES = (
+    ("Where do I live?", "I moved to a small flat in Lisbon last spring, close to the river."),
+    ("我喜欢吃什么？", "我最喜欢吃外婆做的红烧肉，每次回家都要吃。"),
+    ("Which port does the staging server use?", "The ferry was late."),
+    ("Tea", "We talked for a long while about the garden, the weather and the price of tea. " * 5),
+)
+
+
+class SentenceVector(torch.nn.Module):
+    def __init__(self, model: SentenceTransformer, inputs: list[str]) -> None:
+        super().__init__()
+        self.model, self.inputs = model, inputs
+
+    def forward(self, *tensors: torch.Tensor) -> Any:
+        return self.model(dict(zip(self.inputs, tensors, strict=True)))["sentence_embedding"]
+
+
+class PairLogits(torch.nn.Module):
+    def __init__(self, model: CrossEncoder, inputs: list[str]) -> None:
+        super().__init__()
+        self.model, self.inputs = model.model, inputs
+
+    def forward(self, *tensors: torch.Tensor) -> Any:
+        return self.model(**dict(zip(self.inputs, tensors, strict=True))).logits
+
+
+@dataclass(frozen=True)
+class Original:
+    module: SentenceVector | PairLogits
+    tokenizer: Any
+    manifest: Manifest
+    agrees_with: Callable[[Graph], bool]
+
+
+def export(task: Task, name: str, folder: Path) -> None:
+    """Write the int8 graph if it agrees with the original model, else the float32 one."""
+    original = load_embedder(name) if task is Task.EMBED else load_cross_encoder(name)
+    full = folder / "float32"
+    full.mkdir(parents=True)
+    (folder / MANIFEST_FILE).write_text(original.manifest.model_dump_json())
+    save_tokenizer(original.tokenizer, folder / TOKENIZER_FILE)
+    trace(original, full / GRAPH_FILE)
+    if task is not Task.CLASSIFY:
+        quantize_dynamic(full / GRAPH_FILE, folder / GRAPH_FILE, weight_type=QuantType.QInt8, per_channel=True)
+        if original.agrees_with(Graph(folder)):
+            shutil.rmtree(full)
+            return
+        print(f"{name} loses too much in int8: keeping it in float32.", file=sys.stderr)
+    for file in full.iterdir():
+        file.replace(folder / file.name)
+    full.rmdir()
+    if not original.agrees_with(Graph(folder)):
+        sys.exit(f"The export of {name} disagrees with the model. Set MEMORYHUB_INFERENCE_BACKEND=torch to use it.")
+
+
+def load_embedder(name: str) -> Original:
+    model = SentenceTransformer(name, device="cpu").float()
+    default = model.prompts.get(model.default_prompt_name or "") or ""
+    manifest = Manifest(
+        max_tokens=min(model.max_seq_length or LONGEST_INPUT, LONGEST_INPUT),
+        query_prompt=model.prompts.get("query") or default,
+        document_prompt=model.prompts.get("document") or model.prompts.get("passage") or default,
+    )
+    texts = [text for pair in PROBES for text in pair]
+    expected = model.encode(texts, prompt=manifest.document_prompt, normalize_embeddings=True)
+
+    def agrees_with(graph: Graph) -> bool:
+        vectors = np.array([graph.run(manifest.document_prompt + text) for text in texts])
+        return bool(((vectors * expected).sum(axis=1) / np.linalg.norm(vectors, axis=1)).min() >= MIN_COSINE)
+
+    return Original(SentenceVector(model, inputs_of(model.tokenizer)), model.tokenizer, manifest, agrees_with)
+
+
+def load_cross_encoder(name: str) -> Original:
+    model = CrossEncoder(name, device="cpu", model_kwargs={"dtype": torch.float32})
+    labels = tuple(label for _, label in sorted(model.config.id2label.items()))
+    manifest = Manifest(max_tokens=min(model.max_seq_length or LONGEST_INPUT, LONGEST_INPUT), labels=labels)
+    expected = model.predict(list(PROBES), activation_fn=torch.nn.Sigmoid()).reshape(len(PROBES), -1)
+
+    def agrees_with(graph: Graph) -> bool:
+        logits = np.array([graph.run(*pair) for pair in PROBES])
+        return bool(np.abs(1 / (1 + np.exp(-logits)) - expected).max() <= MAX_PROBABILITY_ERROR)
+
+    return Original(PairLogits(model, inputs_of(model.tokenizer)), model.tokenizer, manifest, agrees_with)
+
+
+def inputs_of(tokenizer: Any) -> list[str]:
+    return [name for name in ENCODING_FIELDS if name in tokenizer.model_input_names]
+
+
+def save_tokenizer(source: Any, path: Path) -> None:
+    tokenizer = Tokenizer.from_str(source.backend_tokenizer.to_str())
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    tokenizer.save(str(path), pretty=False)
+
+
+def trace(original: Original, path: Path) -> None:
+    names = original.module.inputs
+    sample = original.tokenizer(*PROBES[0], return_tensors="pt")
+    torch.onnx.export(
+        original.module.eval(),
+        tuple(sample[name] for name in names),
+        str(path),
+        input_names=names,
+        dynamic_axes={name: {1: "tokens"} for name in names},
+        opset_version=17,
+        dynamo=False,
+    )
+
+
+if __name__ == "__main__":
+    # The tracer and the quantiser warn of what might go wrong; the check against the original finds what did.
+    warnings.simplefilter("ignore")
+    logging.disable(logging.WARNING)
+    print(f"Preparing {sys.argv[2]} (once)...", file=sys.stderr)
+    export(Task(sys.argv[1]), sys.argv[2], Path(sys.argv[3]))

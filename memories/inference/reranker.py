@@ -1,0 +1,39 @@
+"""A cross-encoder that reads a query and a text together."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+from django.conf import settings
+from numpy.typing import NDArray
+
+from memories.inference.runtime import Task, load_graph, loaded_once
+
+# Bounds the cost of a pair, which grows faster than its length.
+PAIR_TOKENS = 256
+
+
+class Reranker(Protocol):
+    def score(self, query: str, texts: Sequence[str]) -> NDArray[np.float32]:
+        """The log-odds that each text answers the query."""
+
+
+class OnnxReranker:
+    def __init__(self, name: str) -> None:
+        self._graph = load_graph(name, Task.RERANK)
+
+    def score(self, query: str, texts: Sequence[str]) -> NDArray[np.float32]:
+        return np.array([self._graph.run(query, text, PAIR_TOKENS)[0] for text in texts], dtype=np.float32)
+
+
+def get_reranker() -> Reranker:
+    return _load(settings.RERANKER_MODEL)
+
+
+@loaded_once
+def _load(name: str) -> Reranker:
+    if settings.INFERENCE_BACKEND == "torch":
+        from memories.inference.stock import TorchReranker
+
+        return TorchReranker(name)
+    return OnnxReranker(name)

@@ -2,10 +2,50 @@
 
 import os
 import sys
+import warnings
+from contextlib import AbstractContextManager, nullcontext
 
+from django.conf import settings
 from django.core.management import execute_from_command_line
+from django.db import OperationalError
+
+from memoryhub.embedded.folder import DataFolder, StartupError
+
+NEEDS_NO_SERVER = {
+    *("help", "version", "--version", "check", "diffsettings", "makemigrations", "makemessages", "compilemessages"),
+    *("collectstatic", "findstatic", "export_openapi_schema", "up", "doctor", "prepare", "mcp"),
+}
 
 
 def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "memoryhub.settings"
-    execute_from_command_line(["memoryhub", *sys.argv[1:]])
+    arguments = sys.argv[1:]
+    command = "help" if not arguments or {"-h", "--help"} & set(arguments) else arguments[0]
+    try:
+        with _servers_for(command):
+            execute_from_command_line(["memoryhub", *arguments])
+    except StartupError as error:
+        sys.exit(str(error))
+    except OperationalError as error:
+        cause = " ".join(str(error).split())
+        sys.exit(f"PostgreSQL is unavailable ({cause}): `memoryhub doctor` can say why.")
+
+
+def _servers_for(command: str) -> AbstractContextManager[object]:
+    folder = DataFolder(settings.DATA_DIR)
+    postgres_stopped = settings.EMBEDDED_POSTGRES and not folder.listening(folder.postgres_socket)
+    if command == "restore":
+        valkey_stopped = settings.EMBEDDED_REDIS and not folder.listening(folder.valkey_socket)
+        if postgres_stopped or valkey_stopped:
+            from memoryhub.embedded import servers
+
+            return servers.running(folder, postgres=postgres_stopped, valkey=valkey_stopped)
+    if postgres_stopped and command == "makemigrations":
+        settings.DATABASES["default"]["OPTIONS"].pop("pool")  # type: ignore[attr-defined]
+        warnings.filterwarnings("ignore", "Got an error checking a consistent migration history")
+    if postgres_stopped and command not in NEEDS_NO_SERVER:
+        raise StartupError(
+            f"MemoryHub is not running in {folder.path}: start it with `memoryhub up`, "
+            "or set MEMORYHUB_DATA_DIR or DATABASE_URL."
+        )
+    return nullcontext()

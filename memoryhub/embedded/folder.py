@@ -3,6 +3,7 @@
 import hashlib
 import os
 import secrets
+import socket
 import tempfile
 from contextlib import suppress
 from dataclasses import dataclass
@@ -54,21 +55,37 @@ class DataFolder:
         return self.short_path / self.postgres.name
 
     @property
+    def postgres_socket(self) -> Path:
+        return self.postgres_host / POSTGRES_SOCKET
+
+    @property
+    def valkey_socket(self) -> Path:
+        return self.short_path / self.run.name / VALKEY_SOCKET
+
+    @property
     def database_url(self) -> str:
         return f"postgresql://{DATABASE}@{quote(str(self.postgres_host), safe='')}:5432/{DATABASE}"
 
     @property
     def redis_url(self) -> str:
-        return f"unix://{quote(str(self.short_path / self.run.name / VALKEY_SOCKET))}"
+        return f"unix://{quote(str(self.valkey_socket))}"
 
     def create(self) -> None:
-        for folder in (self.path, self.run, self.logs):
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        try:
+            for folder in (self.path, self.run, self.logs):
+                folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise StartupError(f"Cannot use {self.path} ({error.strerror}): set another MEMORYHUB_DATA_DIR.") from None
         if self.short_path != self.path:
             with suppress(FileExistsError):
                 self.short_path.symlink_to(self.path)
             if self.short_path.lstat().st_uid != os.geteuid():
                 raise StartupError(f"{self.short_path} belongs to another user: set a shorter MEMORYHUB_DATA_DIR.")
+
+    def listening(self, address: Path) -> bool:
+        self.create()
+        with socket.socket(socket.AF_UNIX) as client:
+            return client.connect_ex(str(address)) == 0
 
     def secret(self, name: str) -> str:
         """A random secret, made on first use."""

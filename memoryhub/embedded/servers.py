@@ -52,11 +52,16 @@ def claim(folder: DataFolder) -> Iterator[None]:
 
 
 @contextmanager
-def running(
-    folder: DataFolder, *, postgres: bool = True, valkey: bool = True, durable: bool = True
-) -> Iterator[list[Child]]:
-    """Claim the folder and run its servers, creating the database if there is none."""
-    with claim(folder), ExitStack() as stack:
+def running(folder: DataFolder, *, postgres: bool = True, valkey: bool = True, durable: bool = True) -> Iterator[None]:
+    """Claim the folder and run its servers."""
+    with claim(folder), started(folder, postgres=postgres, valkey=valkey, durable=durable):
+        yield
+
+
+@contextmanager
+def started(folder: DataFolder, *, postgres: bool, valkey: bool, durable: bool = True) -> Iterator[list[Child]]:
+    """Run the servers of a claimed folder, creating the database if there is none."""
+    with ExitStack() as stack:
         servers = []
         if valkey:
             servers.append(_start(stack, _valkey(folder), lambda: _ping_valkey(folder)))

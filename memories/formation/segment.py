@@ -23,7 +23,7 @@ _INTRODUCTION_COHESION = 1.0
 _ORPHAN_COHESION = 0.15
 
 
-def _opening(english: tuple[str, ...], chinese: tuple[str, ...]) -> re.Pattern[str]:
+def _opening(english: frozenset[str], chinese: frozenset[str]) -> re.Pattern[str]:
     return re.compile(rf"(?:{'|'.join(map(re.escape, english))})(?![a-z])|{'|'.join(chinese)}")
 
 

@@ -49,13 +49,13 @@ _VALUE = re.compile(r"[!-~]{1,512}")
 _NEXT_WORD = re.compile(r" ([A-Za-z0-9]{1,40})")
 _CHINESE_VALUE = re.compile(r"[\u4e00-\u9fff][\w@#!]{1,31}")
 _CARD = re.compile(
-    r"[2-6](?<![\w.-].)\d{3}(?:\d{11,15}|([ -])\d{4}\1\d{4}\1\d{4}(?:\1\d{3}\b)?|([ -])\d{6}\2\d{5})(?![\w-]|\.\d)",
+    r"[2-6](?<![\w-].)(?<!\d\..)\d{3}"
+    r"(?:\d{11,15}|([ -])\d{4}\1\d{4}\1\d{4}(?:(?<=62\d\d.{15})\1\d{3}\b)?|([ -])\d{6}\2\d{5})(?![\w-]|\.\d)",
     re.ASCII,
 )
 _CARD_ISSUERS = re.compile(r"(?:4\d|5[1-5]|2[2-7]|35|6[05])\d{14}|3[47]\d{13}|62\d{14}(?:\d{3})?")
-_SECRET_FIELD = re.compile(
-    rf"(?:^|[ _.-]|(?=[^ -~]))(?:{_PASSWORD_NAMES}|{_KEY_NAMES}|authorization|credentials?|cookie)$"
-)
+_FIELD_NAMES = f"{_PASSWORD_NAMES}|{_KEY_NAMES}|authorization|credentials?|cookie"
+_SECRET_FIELD = re.compile(rf"(?:^|[ _.-]|(?=[^ -~]))(?:{_FIELD_NAMES})$")
 
 
 def mask_credentials(text: str) -> str:
@@ -113,11 +113,9 @@ def _value_after(name: re.Match[str]) -> tuple[int, int] | None:
 
 
 def _looks_random(value: str, name: re.Match[str]) -> bool:
+    long_assignment = name["assigned"] is not None and len(value) >= 16 and "(" not in value
     shortest = 4 if name["password"] and (name["bare"] is None or not name["password"].isascii()) else 8
-    has_digit = any(map(str.isdigit, value))
-    return (
-        len(value) >= shortest and " " not in value and (has_digit or (name["assigned"] and len(value) >= 16) is True)
-    )
+    return len(value) >= shortest and " " not in value and (long_assignment or any(map(str.isdigit, value)))
 
 
 def _is_remark(word: str) -> bool:

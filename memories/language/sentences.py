@@ -15,8 +15,12 @@ _WINDOW_CHARS = 2000
 _WRAPPED_LINE_CHARS = 55
 
 _FENCED = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
-_VERBATIM = re.compile(r"(?:https?://|www\.)[!#-;=?-~]*[\w/=#-]|`[^`\n]{1,200}`|[\ud800-\udfff]", re.ASCII)
-_LINE_BREAK = re.compile(rf"\n(?:(?<![^\n]{{{_WRAPPED_LINE_CHARS}}}[a-z,]\n)|(?![A-Za-z]))")
+# Hidden from sentencex: links, inline code, the number of a list item, and the half characters that it cannot read.
+_VERBATIM = re.compile(
+    r"(?:https?://|www\.)[!#-;=?-~]*[\w/=#-]|`[^`\n]{1,200}`|^ {0,8}\d{1,3}\.(?= )|[\ud800-\udfff]",
+    re.ASCII | re.MULTILINE,
+)
+_LINE_BREAK = re.compile(rf"\n(?:(?<![^\n]{{{_WRAPPED_LINE_CHARS}}}[a-z,]\n)|(?![A-Za-z]))\s*")
 _CUTS = tuple(
     re.compile(f"(?s).*{mark}") for mark in (r"\n", r"(?:[.!?]\s|[。！？])", r"(?:[;:,]\s|[；：，、])", r"\s")
 )

@@ -6,21 +6,8 @@ from datetime import date
 from memories.language import periods
 from memories.language.periods import Moment, Period, Rule, Unit
 
-_MONTH_NAMES = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-]
-_MONTHS = {name[:3]: number for number, name in enumerate(_MONTH_NAMES, 1)}
+_MONTH_NAMES = "january|february|march|april|may|june|july|august|september|october|november|december"
+_MONTHS = {name[:3]: number for number, name in enumerate(_MONTH_NAMES.split("|"), 1)}
 _WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 _SHORT_WEEKDAYS = "mon|tues?|wed|thu(?:rs?)?|fri|sat|sun"
 _SEASONS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}
@@ -32,29 +19,9 @@ _HOLIDAYS = {
     "valentine's day": (2, 14),
     "halloween": (10, 31),
 }
-_NUMBER_NAMES = [
-    "one",
-    "two",
-    "three",
-    "four",
-    "five",
-    "six",
-    "seven",
-    "eight",
-    "nine",
-    "ten",
-    "eleven",
-    "twelve",
-    "thirteen",
-    "fourteen",
-    "fifteen",
-    "sixteen",
-    "seventeen",
-    "eighteen",
-    "nineteen",
-    "twenty",
-]
-_COUNTS = {name: (number, number) for number, name in enumerate(_NUMBER_NAMES, 1)} | {
+_NUMBER_NAMES = """one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
+    seventeen eighteen nineteen twenty"""
+_COUNTS = {name: (number, number) for number, name in enumerate(_NUMBER_NAMES.split(), 1)} | {
     "thirty": (30, 30),
     "a couple of": (2, 3),
     "a couple": (2, 3),
@@ -80,13 +47,17 @@ _DAYS = {
 }
 _STEPS = {"last": -1, "this past": -1, "previous": -1, "this coming": 0, "this": 0, "next": 1}
 
-_MONTH = rf"(?P<month>{'|'.join(_MONTH_NAMES)}|(?:jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\b\.?)"
+_MONTH = rf"(?P<month>{_MONTH_NAMES}|(?:jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\b\.?)"
 _DAY = r"(?P<day>[0-3]?\d)(?P<ordinal>st|nd|rd|th)?"
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
 _OF_YEAR = rf"(?:(?:,? |,| of )(?:{_YEAR}|(?P<step>last|this|next) year))"
 _STEP = rf"(?<!\bthe )(?<!\bmy )(?<!\bour )(?<!\bhis )(?<!\btheir )(?P<step>{'|'.join(_STEPS)})"
 _COUNT = rf"(?P<count>\d{{1,4}}|{'|'.join(_COUNTS)})"
 _UNIT = r"(?P<unit>minute|hour|day|weekend|week|month|year)s?"
+_FULL_WEEKDAY = rf"(?P<weekday>{'|'.join(_WEEKDAYS)})"
+_OF_WEEK = r"(?: (?:of )?(?P<week>last|this|next) week)"
+_NOT_HABITUAL = r"(?<!every )(?<!each )(?<!other )(?<!black )"
+_NO_DATE_FOLLOWS = rf"(?! (?:morning|afternoon|evening|night)s|,? (?:the )?(?:\d\d?\w* (?:of )?)?(?:{_MONTH_NAMES})\b)"
 _SEASON = rf"(?P<season>{'|'.join(_SEASONS)})"
 _HOLIDAY = rf"(?P<holiday>{'|'.join(_HOLIDAYS)})"
 _PREPOSITION = r"(?:in|during|since|until|by|from|early|late|mid|end of|start of|beginning of)[ -]"
@@ -181,6 +152,11 @@ def _distance(found: re.Match[str], moment: Moment) -> Period:
     return periods.between(moment.now, _unit(found), sign * least, sign * most)
 
 
+def _within(found: re.Match[str], moment: Moment) -> Period | None:
+    """In "I read it in two days" the days are a duration."""
+    return _distance(found, moment) if moment.ahead else None
+
+
 def _rolling(found: re.Match[str], moment: Moment) -> Period:
     return periods.rolling(
         moment.now, _unit(found), _count(found)[1] * (1 if found["way"] in ("next", "coming") else -1)
@@ -195,8 +171,6 @@ def _phrase(pattern: str) -> re.Pattern[str]:
     return re.compile(rf"\b(?:{pattern})(?!\w)", re.ASCII)
 
 
-_FULL_WEEKDAY = rf"(?P<weekday>{'|'.join(_WEEKDAYS)})"
-
 RULES: tuple[Rule, ...] = (
     (_phrase("|".join(_DAYS)), lambda found, moment: periods.between(moment.now, Unit.DAY, *_DAYS[found[0]])),
     (
@@ -209,11 +183,10 @@ RULES: tuple[Rule, ...] = (
     ),
     (_phrase("(?:over|during) the weekend"), _the_weekend),
     (_phrase(rf"(?<![\d.,-])(?<!half ){_COUNT} {_UNIT} (?:ago|back|from now)"), _distance),
-    (_phrase(rf"in {_COUNT} {_UNIT}(?! ago)"), lambda found, moment: _distance(found, moment) if moment.ahead else None),
+    (_phrase(rf"in {_COUNT} {_UNIT}(?! ago)"), _within),
     (_phrase(rf"(?:the|these) (?P<way>past|last|next|coming) (?:{_COUNT} |(?!day)){_UNIT}(?! of\b)"), _rolling),
     (_phrase(rf"{_STEP} (?P<weekday>{'|'.join(_WEEKDAYS)}|{_SHORT_WEEKDAYS})"), _weekday),
-    (_phrase(rf"(?<!every )(?<!each )(?<!other )(?<!black ){_FULL_WEEKDAY}(?: (?:of )?(?P<week>last|this|next) week)?"
-             r"(?! (?:morning|afternoon|evening|night)s|,? (?:the )?\d|, [a-z]+\.? \d)"), _weekday),
+    (_phrase(rf"{_NOT_HABITUAL}{_FULL_WEEKDAY}{_OF_WEEK}?{_NO_DATE_FOLLOWS}"), _weekday),
     (_phrase(rf"{_STEP} (?:{_MONTH}|{_SEASON}|{_HOLIDAY})"), _stepped_yearly),
     (_phrase(rf"{_MONTH} (?:the )?{_DAY}{_NOT_A_MEASURE}{_OF_YEAR}?"), _dated),
     (_phrase(rf"{_DAY} (?:of )?{_MONTH}{_OF_YEAR}?"), _dated),
@@ -225,6 +198,6 @@ RULES: tuple[Rule, ...] = (
         _phrase(rf"(?:{_PREPOSITION}|year ){_YEAR}(?![-/]\d){_NOT_A_MEASURE}"),
         lambda found, _moment: periods.months(int(found["year"]), 1, 12),
     ),
-    (_phrase(rf"(?<![./-]){_YEAR}([-/.])(?P<month>[01]?\d)\2(?P<day>[0-3]?\d)(?:t[\d:]{{5,8}}z?)?(?![.-]\d)"), _numeric),
+    (_phrase(rf"(?<![./-]){_YEAR}([-/.])(?P<month>[01]?\d)\2{_DAY}(?:t[\d:]{{5,8}}z?|(?![.-]\d))"), _numeric),
     (_phrase(rf"(?<![./-])(?P<month>[0-3]?\d)/(?P<day>[0-3]?\d)/{_YEAR}"), _numeric),
-)  # fmt: skip
+)

@@ -27,7 +27,8 @@ _A_FEW = (2, 7)
 
 _NUMERAL = "0-9零一二两兩三四五六七八九十百"
 _SMALL = "(?:[0-3]?[0-9]|[二三]?十[一二三四五六七八九]?|[一二三四五六七八九])"
-_COUNT = rf"(?<![{_NUMERAL}.第])(?P<count>[0-9]{{1,4}}|[一二两兩三四五六七八九十]{{1,3}}|几|半)"
+_SPELLED = "[二三四五六七八九]?十[一二三四五六七八九]?|[一二两兩三四五六七八九]{1,2}"
+_COUNT = rf"(?<![{_NUMERAL}.第])(?P<count>[0-9]{{1,4}}|{_SPELLED}|几|半)"
 _UNIT = rf"个?多?(?P<unit>{'|'.join(_UNITS)})(?<![{_NUMERAL}]月)多?"
 _WEEK = "(?:周|星期|礼拜)"
 _WEEKDAY = "(?P<weekday>[一二三四五六日天1-7])(?![次共直起定样般下些]|[0-9])"
@@ -42,8 +43,11 @@ _DAY = rf"(?: ?(?P<day>{_SMALL}) ?[日号號](?![线楼]))"
 _MONTH = rf"(?<![{_NUMERAL}每])(?P<month>1[0-2]|0?[1-9]|十[一二]?|[一二三四五六七八九]) ?月(?!天|[一两]次)份?{_DAY}?"
 _SEASON = "(?P<season>[春夏秋冬])[天季]"
 _HOLIDAY = rf"(?P<holiday>{'|'.join(_HOLIDAYS)})(?![树老])节?"
+_PART = "(?P<part>[上下]半年|年?[初底末](?![中一二三]))"
+_NOT_EVERY = "(?<![每逢])(?<!每[个到年])(?<!每年的)"
+_NOT_USUALLY = "(?!都|经常|常|总|一般|通常|喜欢)"
 
-AHEAD = re.compile("要|将|打算|计划|准备|预计|即将|想去|会去|到期|截止")
+AHEAD = re.compile("(?<![主重需只不])要|将|打算|计划|准备|预计|即将|想去|会去|到期|截止")
 
 
 def _number(written: str) -> int:
@@ -143,10 +147,10 @@ RULES: tuple[Rule, ...] = (
     (re.compile(rf"{_COUNT} ?{_UNIT}[以之]?(?P<way>[前后])"), _distance),
     (re.compile(rf"(?P<way>最近|过去|未来|接下来|近|前|这(?=[几两])|过(?=[几两]天))的? ?{_COUNT} ?{_UNIT}"), _rolling),
     (re.compile(rf"{_STEP}{_WEEK}(?![围边期年])(?:(?P<weekend>的?周末|末)|的?{_WEEK}?{_WEEKDAY})?"), _week),
-    (re.compile(rf"(?<![每逢{_NUMERAL}])(?<!每个)(?<!每到){_WEEK}(?:(?P<weekend>末)|{_WEEKDAY})(?!都|经常|常|总|一般|通常|喜欢)"), _week),
+    (re.compile(rf"{_NOT_EVERY}(?<![{_NUMERAL}]){_WEEK}(?:(?P<weekend>末)|{_WEEKDAY}){_NOT_USUALLY}"), _week),
     (re.compile(rf"{_STEP}月(?![亮球饼])份?{_DAY}?"), _stepped_month),
     (re.compile(rf"{_STEP}(?<=个){_SEASON}"), _stepped_season),
-    (re.compile(rf"{_YEAR}(?:的? ?(?:{_MONTH}|{_SEASON}|{_HOLIDAY}|(?P<part>[上下]半年|年?[初底末](?![中一二三]))))?"), _with_year),
-    (re.compile(rf"(?<!每年)(?<!每年的)(?:{_MONTH}|(?P<part>{'|'.join(_PARTS_OF_YEAR)}))"), _without_year),
-    (re.compile(rf"(?<!每年)(?<!每年的){_HOLIDAY}(?=那天|当天|期间|的时候)"), _without_year),
-)  # fmt: skip
+    (re.compile(rf"{_YEAR}(?:的? ?(?:{_MONTH}|{_SEASON}|{_HOLIDAY}|{_PART}))?"), _with_year),
+    (re.compile(rf"{_NOT_EVERY}(?:{_MONTH}|(?P<part>{'|'.join(_PARTS_OF_YEAR)}))"), _without_year),
+    (re.compile(rf"{_NOT_EVERY}{_HOLIDAY}(?=那天|当天|期间|的时候)"), _without_year),
+)

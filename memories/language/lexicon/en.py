@@ -5,6 +5,10 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
+def _phrases(text: str) -> frozenset[str]:
+    return frozenset(phrase.strip() for phrase in text.split(","))
+
+
 STOP_WORDS = _words("""
     a about above after again against all also am an and any anything are as at be because been before being below
     between both but by can cannot could did do does doing done down during each else even ever few for from further had
@@ -59,66 +63,16 @@ INTENSIFIERS = _words("very really so extremely absolutely totally super incredi
 # "like" is a feeling only after one of these; elsewhere it compares.
 LIKERS = _words("i we he she they really also do not dont doesnt didnt don't doesn't didn't never")
 
-FILLER = (
-    *_words("""
-        ok okay k kk alright sure yes yeah yep yup no nope nah thanks thx ty cheers hi hello hey bye goodbye cool great
-        nice good fine perfect awesome wow oh ah aha hm hmm um uh lol lmao haha hehe please sorry right exactly indeed
-        agreed noted understood gotcha well so and then again there anyway continue welcome np
-    """),
-    *[
-        "thank you",
-        "thanks a lot",
-        "many thanks",
-        "so much",
-        "very much",
-        "got it",
-        "i see",
-        "sounds good",
-        "sounds great",
-        "makes sense",
-    ],
-    *[
-        "that makes sense",
-        "no problem",
-        "no worries",
-        "you're welcome",
-        "good morning",
-        "good afternoon",
-        "good evening",
-    ],
-    *[
-        "good night",
-        "see you",
-        "see ya",
-        "see you later",
-        "talk soon",
-        "talk later",
-        "take care",
-        "of course",
-        "all right",
-        "go on",
-    ],
-    *[
-        "go ahead",
-        "will do",
-        "never mind",
-        "how are you",
-        "you too",
-        "that's all",
-        "that's great",
-        "that helps",
-        "for your help",
-    ],
-    *[
-        "for the help",
-        "appreciate it",
-        "i appreciate it",
-        "have a nice day",
-        "have a good day",
-        "good to know",
-        "one moment",
-    ],
-)
+FILLER = _phrases("""
+    again, agreed, ah, aha, alright, and, anyway, awesome, bye, cheers, continue, cool, exactly, fine, good, goodbye,
+    gotcha, great, haha, hehe, hello, hey, hi, hm, hmm, indeed, k, kk, lmao, lol, nah, nice, no, nope, noted, np, oh,
+    ok, okay, perfect, please, right, so, sorry, sure, thanks, then, there, thx, ty, uh, um, understood, welcome, well,
+    wow, yeah, yep, yes, yup, thank you, thanks a lot, many thanks, so much, very much, got it, i see, sounds good,
+    sounds great, makes sense, that makes sense, no problem, no worries, you're welcome, good morning, good afternoon,
+    good evening, good night, see you, see ya, see you later, talk soon, talk later, take care, of course, all right,
+    go on, go ahead, will do, never mind, how are you, you too, that's all, that's great, that helps, for your help,
+    for the help, appreciate it, i appreciate it, have a nice day, have a good day, good to know, one moment
+""")
 
 QUESTION_WORDS = _words("what when where which who whom whose why how")
 AUXILIARIES = _words("""
@@ -127,29 +81,13 @@ AUXILIARIES = _words("""
 """)
 SUBJECTS = _words("i you he she it we they there anyone anybody someone")
 
-TOPIC_OPENERS = (
-    *[
-        "by the way",
-        "btw",
-        "on another note",
-        "on a different note",
-        "on a separate note",
-        "on an unrelated note",
-        "unrelated",
-    ],
-    *[
-        "separately",
-        "incidentally",
-        "changing the subject",
-        "changing topics",
-        "another thing",
-        "one more thing",
-        "in other news",
-    ],
-    *["moving on", "oh and", "oh, and", "before i forget", "p.s."],
-)
+TOPIC_OPENERS = _phrases("""
+    by the way, btw, on another note, on a different note, on a separate note, on an unrelated note, unrelated,
+    separately, incidentally, changing the subject, changing topics, another thing, one more thing, in other news,
+    moving on, before i forget, p.s.
+""")
 # A sentence that opens with one of these leans on the one before it.
-BACK_REFERENCES = tuple(_words("it its this that these those he she they his her their but so because then which"))
+BACK_REFERENCES = _words("it its this that these those he she they his her their but so because then which")
 
 # What people say about a password when they are not giving it.
 PASSWORD_REMARKS = _words("""

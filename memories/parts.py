@@ -10,7 +10,10 @@ from memories.vocabulary import Role
 
 @dataclass(frozen=True, slots=True)
 class Part:
-    """One message, one stated fact, or the whole of a text or an event."""
+    """One message, one stated fact, or the whole of a text or an event.
+
+    Only a message has a role. `echoed` says that our own context block was taken out of the text.
+    """
 
     text: str
     role: Role | None = None
@@ -20,6 +23,7 @@ class Part:
     type: str = ""
     valid_from: datetime | None = None
     valid_until: datetime | None = None
+    echoed: bool = False
 
 
 PARTS = TypeAdapter(tuple[Part, ...])

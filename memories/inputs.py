@@ -1,0 +1,110 @@
+"""The types and limits that every door applies to what callers send."""
+
+import json
+import re
+from datetime import UTC, datetime
+from typing import Annotated, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    JsonValue,
+    StringConstraints,
+    ValidationError,
+)
+
+from memories.errors import Invalid
+
+MAX_BODY_BYTES = 2 * 1024 * 1024
+MAX_PARTS = 1000
+MAX_QUERY_LENGTH = 8000
+MAX_RESULTS = 100
+MAX_SCOPE_KEYS = 16
+MAX_IDENTIFIER_LENGTH = 255
+MAX_METADATA_BYTES = 16 * 1024
+MAX_METADATA_DEPTH = 16
+YEARS = range(1900, 2101)
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def storable(text: str) -> str:
+    """PostgreSQL holds neither NUL nor half of a surrogate pair."""
+    if "\0" in text:
+        raise ValueError("must not contain the NUL character")
+    if _SURROGATE.search(text):
+        raise ValueError("must not contain a lone surrogate")
+    return text
+
+
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("must not be empty")
+    return text
+
+
+def _storable_if_text(value: object) -> object:
+    # Runs first, since Pydantic's own message for a lone surrogate does not say what is wrong.
+    return storable(value) if isinstance(value, str) else value
+
+
+def _moment(value: object) -> datetime:
+    if isinstance(value, str):
+        try:
+            value = datetime.fromisoformat(value)
+        except ValueError:
+            value = None
+    if not isinstance(value, datetime):
+        raise ValueError("must be an ISO 8601 time, such as 2025-03-01T09:30:00+08:00")
+    if value.year not in YEARS:
+        raise ValueError(f"must lie between the years {YEARS[0]} and {YEARS[-1]}")
+    return value if value.tzinfo else value.replace(tzinfo=UTC)
+
+
+def _check_nested(value: object, depth: int = 0) -> None:
+    if depth > MAX_METADATA_DEPTH:
+        raise ValueError(f"must not nest deeper than {MAX_METADATA_DEPTH} levels")
+    if isinstance(value, str):
+        storable(value)
+    elif isinstance(value, dict | list):
+        for item in [*value, *value.values()] if isinstance(value, dict) else value:
+            _check_nested(item, depth + 1)
+
+
+def _metadata(value: object) -> object:
+    _check_nested(value)
+    if len(json.dumps(value, ensure_ascii=False, allow_nan=False, default=str).encode()) > MAX_METADATA_BYTES:
+        raise ValueError(f"must not exceed {MAX_METADATA_BYTES} bytes")
+    return value
+
+
+_STORABLE = BeforeValidator(_storable_if_text)
+_NOT_BLANK = AfterValidator(_not_blank)
+
+AnyText = Annotated[str, _STORABLE]
+Text = Annotated[str, StringConstraints(min_length=1), _STORABLE, _NOT_BLANK]
+Query = Annotated[str, StringConstraints(min_length=1, max_length=MAX_QUERY_LENGTH), _STORABLE, _NOT_BLANK]
+Identifier = Annotated[str, StringConstraints(min_length=1, max_length=MAX_IDENTIFIER_LENGTH), _STORABLE, _NOT_BLANK]
+Moment = Annotated[datetime, BeforeValidator(_moment)]
+Scope = Annotated[dict[Identifier, Identifier], Field(max_length=MAX_SCOPE_KEYS)]
+Metadata = Annotated[dict[str, JsonValue], BeforeValidator(_metadata)]
+
+
+class Input(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+Shape = TypeVar("Shape", bound=BaseModel)
+
+
+def parse(shape: type[Shape], data: object) -> Shape:
+    """Validate `data`, or raise `Invalid` with the first field at fault."""
+    try:
+        return shape.model_validate(data)
+    except ValidationError as error:
+        first = error.errors()[0]
+        field = ".".join(map(str, first["loc"])) or "body"
+        raise Invalid(field, first["msg"].removeprefix("Value error, ")) from None

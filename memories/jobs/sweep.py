@@ -1,0 +1,22 @@
+"""The net under Redis and the workers: it takes back dead leases and rings for whatever is due."""
+
+from django.db import transaction
+from django.db.models.functions import Now
+
+from memories.jobs.doorbell import top_up
+from memories.jobs.lease import Lease
+from memories.jobs.runner import fail
+from memories.models import Job, JobState, Lane
+
+# Enough to start that many idle workers; each then keeps itself going.
+MAX_CALLS = 32
+
+
+def sweep() -> None:
+    with transaction.atomic():
+        dead = Job.objects.filter(state=JobState.RUNNING, lease_until__lt=Now())
+        for job in dead.select_for_update(skip_locked=True):
+            fail(Lease(job), "The worker stopped before it finished")
+    for lane in Lane:
+        if due := Job.objects.due().filter(lane=lane)[:MAX_CALLS].count():
+            top_up(lane, due)

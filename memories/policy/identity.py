@@ -1,0 +1,7 @@
+from pydantic import Field
+
+from memories.policy.section import Section
+
+
+class IdentityPolicy(Section):
+    first_confidence: float = Field(0.6, gt=0, le=1, description="The confidence of a fact that was said once.")

@@ -1,0 +1,1 @@
+"""The context block, and feedback on a recall."""

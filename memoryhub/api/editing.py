@@ -1,0 +1,1 @@
+"""Editing and merging memories, and the profile."""

@@ -1,0 +1,1 @@
+"""Contradictions that wait for a person."""

@@ -1,0 +1,1 @@
+"""Doors for clients that people already use."""

@@ -1,7 +1,19 @@
 """Probes for a load balancer or a container runtime."""
 
-from django.db import connection
+import logging
+
+from django.db import InterfaceError, OperationalError, connection
+from django.db.migrations.executor import MigrationExecutor
 from django.http import HttpRequest, JsonResponse
+from memories.jobs.presence import live_lanes
+from memories.models import Lane
+from redis import RedisError
+
+from memories.inference.embedder import get_embedder
+
+logger = logging.getLogger(__name__)
+
+_migrated = False
 
 
 def healthz(request: HttpRequest) -> JsonResponse:
@@ -10,5 +22,36 @@ def healthz(request: HttpRequest) -> JsonResponse:
 
 
 def readyz(request: HttpRequest) -> JsonResponse:
-    connection.ensure_connection()
+    """A write would be formed and recalled."""
+    if problem := _stores_problem() or embedder_problem():
+        return JsonResponse({"status": "unavailable", "detail": problem}, status=503)
     return JsonResponse({"status": "ready"})
+
+
+def pending_migrations() -> int:
+    executor = MigrationExecutor(connection)
+    return len(executor.migration_plan(executor.loader.graph.leaf_nodes()))
+
+
+def embedder_problem() -> str | None:
+    """Loads the model on the first call. Without it a web process still serves, and recall uses keywords alone."""
+    try:
+        get_embedder().embed_query("ready")
+    except Exception:
+        logger.exception("The embedding model does not work")
+        return "The embedding model does not work."
+    return None
+
+
+def _stores_problem() -> str | None:
+    global _migrated
+    try:
+        _migrated = _migrated or not pending_migrations()
+        if not _migrated:
+            return "The database has migrations to apply."
+        unserved = {Lane.EPISODES, Lane.KNOWLEDGE} - live_lanes()
+    except (OperationalError, InterfaceError):
+        return "The database is unavailable."
+    except RedisError:
+        return "Redis is unavailable."
+    return f"No worker serves these lanes: {', '.join(sorted(unserved))}." if unserved else None

@@ -9,8 +9,17 @@ import pytest
 
 from memoryhub.embedded import servers
 from memoryhub.embedded.folder import DataFolder
+from tests.live import free_port, running_hub
 
 KEPT_SETTINGS = {"MEMORYHUB_MODEL_DIR"}
+
+
+def pytest_addoption(parser):
+    group = parser.getgroup("memoryhub")
+    group.addoption("--faults", type=int, help="inject this many process faults, and fail every SQL and model call")
+    group.addoption("--fault-seed", type=int, default=1, help="choose another sequence of faults")
+    group.addoption("--soak-memories", type=int, default=200_000, help="memories in the soak, 200 a subject")
+    group.addoption("--soak-seconds", type=int, default=300, help="length of the soak under a backlog")
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -30,3 +39,12 @@ def pytest_sessionstart(session):
     session.config.add_cleanup(stack.close)
     folder = DataFolder(Path(os.environ["MEMORYHUB_DATA_DIR"]).resolve())
     stack.enter_context(servers.running(folder, durable=False))
+
+
+@pytest.fixture(scope="session")
+def live_hub():
+    """One running hub for the whole suite. A test of the chat proxy listens on `live_hub.upstream_port`."""
+    port = free_port()
+    with running_hub(UPSTREAM_BASE_URL=f"http://127.0.0.1:{port}/v1", METRICS_TOKEN="metrics-token") as hub:
+        hub.upstream_port = port
+        yield hub

@@ -1,0 +1,54 @@
+import logging
+from typing import Any
+
+from django.conf import settings
+from django.core.management import BaseCommand
+from django.urls import get_resolver
+from gunicorn.app.base import BaseApplication
+from gunicorn.glogging import Logger
+
+from memoryhub.health import embedder_problem
+from memoryhub.wsgi import application
+
+DRAIN_SECONDS = 25
+
+
+class Command(BaseCommand):
+    help = "Serve the API and the console with gunicorn, on MEMORYHUB_HOST and MEMORYHUB_PORT."
+    requires_system_checks = ()
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        get_resolver().url_patterns  # noqa: B018  # import every view once, before the fork
+        Server().run()
+
+
+class RootLogger(Logger):  # type: ignore[misc]
+    """Sends gunicorn's records through our formatter, which leaves out the requests that they quote."""
+
+    def setup(self, cfg: object) -> None:
+        self.error_log.propagate = True
+        self.error_log.setLevel(logging.WARNING)
+
+
+class Server(BaseApplication):  # type: ignore[misc]
+    def load_config(self) -> None:
+        host = f"[{settings.HOST}]" if ":" in settings.HOST else settings.HOST
+        options = {
+            "bind": f"{host}:{settings.PORT}",
+            "workers": settings.WEB_WORKERS,
+            "worker_class": "gthread",
+            # A proxied chat holds its thread until the model has finished; these never come out of recall's share.
+            "threads": settings.WEB_THREADS + settings.PROXY_STREAMS,
+            "timeout": 120,
+            "graceful_timeout": DRAIN_SECONDS,
+            "keepalive": 75,  # longer than a load balancer's idle time, so that it never reuses a closing connection
+            "limit_request_line": 8190,
+            "logger_class": RootLogger,
+            "control_socket_disable": True,
+            "post_worker_init": lambda worker: embedder_problem(),  # loads the model before the first request
+        }
+        for name, value in options.items():
+            self.cfg.set(name, value)
+
+    def load(self) -> object:
+        return application

@@ -70,7 +70,7 @@ _TRANSITIONS = _any_of(
         r"(?<!am )(?<!['’]m )(?<!get )(?<!got )used to",
         r"instead of",
         r"(?:moved|relocated|switched|changed|transferred|migrated|upgraded|downgraded|shifted|converted)",
-        r"(?:quit|stopped|resigned|retired|graduated|sold|dropped|cancell?ed|replaced|traded|swapped|became|become)",
+        r"(?:quit|stopped|resigned|retired|sold|dropped|cancell?ed|replaced|traded|swapped|became|become)",
         r"(?:gave|given) (?:up|away)",
         r"(?:broke|broken|split) up",
         r"(?:got|gotten|been|was) (?:promoted|fired|laid off)",
@@ -110,6 +110,11 @@ _DANGLING_PAUSE = re.compile(r"[ ,，]{1,4}(?=[.,!。，！]|$)")
 
 def cue_of(text: str) -> Cue:
     return next((cue for pattern, cue in _PRECEDENCE if pattern.search(text)), Cue.NONE)
+
+
+def admits_error(text: str) -> bool:
+    """It says outright that something was wrong, where "actually" only hints at it."""
+    return bool(_PRECEDENCE[0][0].search(text))
 
 
 def strip_cues(text: str) -> str:

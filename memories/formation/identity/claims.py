@@ -1,0 +1,178 @@
+"""What plain code can read off one statement, before any model sees it."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cache
+
+from memories.formation.identity import words_en, words_zh
+from memories.formation.identity.numbers import with_digits
+from memories.language.cues import admits_error, cue_of, strip_cues
+from memories.language.script import CJK, Language, language_of
+from memories.language.terms import fold, stem
+from memories.vocabulary import Cue
+
+# A longer text is more than one claim, and more than the model reads: it only ever matches itself.
+LONGEST_CLAIM_BYTES = 420
+
+_FUNCTION_WORDS = words_en.FUNCTION_WORDS | words_zh.FUNCTION_WORDS
+_WORD = re.compile(rf"[{CJK}]|\d+(?:[.:]\d+)*|[^\W\d_{CJK}]+[+#]*")
+# No article: blood type A, vitamin A.
+_LETTER_A = re.compile(rf"(?<=[a-z] )A\b|(?<=[{CJK}])A(?![A-Za-z])|^A$|^A(?=[{CJK}])")
+_WEEKDAY_ZH = re.compile(r"(?:周|星期|礼拜)([一二三四五六日天])")
+_WEEKDAYS = dict(zip("一二三四五六日天", "mon tues wednes thurs fri satur sun sun".split(), strict=True))  # noqa: SIM905
+_NAME = re.compile(rf"(?<=[\w,] )[A-Z][\w+#]*|(?<=[{CJK}])[A-Za-z]+|(?<=[叫姓])[{CJK}]{{1,3}}(?=[。,的]|$)|\S+@\S+")
+
+
+class Tense(Enum):
+    PRESENT = auto()
+    PAST = auto()
+    INTENDED = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Matter:
+    """Something that holds one value at a time, such as a home or a year of birth."""
+
+    name: str
+    of: frozenset[str]
+    value: frozenset[str]
+
+    def is_same(self, other: "Matter") -> bool:
+        return (self.name, self.of) == (other.name, other.of)
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    # Without cue words, and a change told as the state that it leads to. This is what the model reads.
+    text: str
+    language: Language
+    cue: Cue = Cue.NONE
+    admits_error: bool = False
+    too_long: bool = False
+    words: tuple[str, ...] = ()
+    # Numbers, weekdays and months.
+    figures: frozenset[str] = frozenset()
+    names: frozenset[str] = frozenset()
+    # Whom it is about; empty for the speaker.
+    owner: frozenset[str] = frozenset()
+    one_of_many: bool = False
+    matters: tuple[Matter, ...] = ()
+    tense: Tense = Tense.PRESENT
+    negated: bool = False
+    # The positive statement that it rules out, and the words of what it says was given up.
+    denies: str = ""
+    left: frozenset[str] = frozenset()
+    replacing: bool = False
+    compound: bool = False
+    many_valued: bool = False
+    attitude: bool = False
+    preference: bool = False
+    choice: bool = False
+
+    @property
+    def vocabulary(self) -> frozenset[str]:
+        return frozenset(self.words)
+
+
+def read_claim(statement: str) -> Claim:
+    if len(statement.encode()) > LONGEST_CLAIM_BYTES:
+        return Claim(statement, language_of(statement[:LONGEST_CLAIM_BYTES]), too_long=True)
+    return _read(statement)
+
+
+def words_of(text: str) -> tuple[str, ...]:
+    """The content words in order: stems, digits, and Chinese characters."""
+    spelled = _WEEKDAY_ZH.sub(lambda found: f" {_WEEKDAYS[found[1]]}day ", fold(_LETTER_A.sub("Aa", text))).replace(
+        "过敏", "敏"
+    )
+    stems = (stem(word) for word in _WORD.findall(with_digits(spelled)) if word not in _FUNCTION_WORDS)
+    return tuple(words_en.SAME_WORDS.get(word, word) for word in stems)
+
+
+def _read(statement: str) -> Claim:
+    language = language_of(statement)
+    words = words_zh if language is Language.ZH else words_en
+    cue = cue_of(statement)
+    plain = _rewritten(unicodedata.normalize("NFKC", strip_cues(statement)).replace("’", "'"), words.PLAIN_FORMS)
+    text, left = _as_state(plain, cue, language)
+    ending = next(filter(None, (_find(pattern, _undated(text, language)) for pattern in words.ENDINGS)), None)
+    if ending:
+        text, left = _undated(text, language), ending["left"]
+
+    owner = _find(words.OWNER, text)
+    predicate = text[owner.end() :].strip() if owner else text
+    clauses = _pattern(words.CLAUSE_BREAK).split(text)
+    negated = bool(_find(words.NEGATION, clauses[0]))
+    intended = bool(_find(words.INTENDED, clauses[0]))
+    matters = () if ending or intended else _matters(predicate, words.SINGLE_VALUED)
+    past = not (matters or ending or negated) and _find(words.PAST, text)
+    implied = next((denied for pattern, denied in words.IMPLIED_DENIALS if _find(pattern, text)), "")
+    content = words_of(f"{owner['owner'] if owner else ''} {left}" if ending else text)
+    calendar = words_of(" ".join(_pattern(words.CALENDAR).findall(text)))
+    return Claim(
+        text=text,
+        language=language,
+        cue=cue,
+        admits_error=admits_error(statement),
+        words=content,
+        figures=frozenset(word for word in content if word[0].isdigit() or word in calendar),
+        names=frozenset(words_of(" ".join(_NAME.findall(text)))),
+        owner=frozenset(words_of(owner["owner"])) if owner else frozenset(),
+        one_of_many=bool(owner and _pattern(words.ANY_OF_MANY).fullmatch(owner["owner"])),
+        matters=matters,
+        tense=Tense.INTENDED if intended else Tense.PAST if past else Tense.PRESENT,
+        negated=negated or bool(ending),
+        denies=_rewritten(clauses[0], words.AFFIRMATIONS) if negated else implied,
+        left=frozenset(words_of(left)),
+        replacing=bool(_find(words.REPLACING, statement)),
+        compound=len(clauses) > 1,
+        many_valued=not matters and bool(_find(words.MANY_VALUED, text)),
+        attitude=not matters and bool(_find(words.ATTITUDE, text)),
+        preference=bool(_find(words.PREFERENCE, text)),
+        choice=bool(_find(words.CHOICE, text)),
+    )
+
+
+def _as_state(text: str, cue: Cue, language: Language) -> tuple[str, str]:
+    """ "I moved from Cork to Leeds last month" is "I live in Leeds", and Cork was left."""
+    words = words_zh if language is Language.ZH else words_en
+    left = ""
+    for pattern in words.DENIED_VALUES:
+        if cue in (Cue.CHANGE, Cue.CORRECTION) and (found := _find(pattern, text)):
+            text, left = text[: found.start()] + text[found.end() :], found["left"]
+    for pattern, state in words.CHANGES:
+        if cue is not Cue.NONE and (found := _find(pattern, undated := _undated(text, language))):
+            text, left = found.expand(state) + undated[found.end() :], found.groupdict().get("left") or left
+    return text, left
+
+
+def _undated(text: str, language: Language) -> str:
+    words = words_zh if language is Language.ZH else words_en
+    return _pattern(words.RELATIVE_TIME).sub("", text).strip()
+
+
+def _matters(predicate: str, table: tuple[tuple[str, str], ...]) -> tuple[Matter, ...]:
+    matters: dict[int, Matter] = {}
+    for name, pattern in table:
+        if found := _find(pattern, predicate):
+            value = frozenset(words_of(found["value"]))
+            of = frozenset(words_of(found.groupdict().get("of") or ""))
+            matters.setdefault(found.start("value"), Matter(name, of, value))
+    return tuple(matters.values())
+
+
+def _rewritten(text: str, rules: tuple[tuple[str, str], ...]) -> str:
+    for pattern, replacement in rules:
+        text = _pattern(pattern).sub(replacement, text)
+    return text
+
+
+def _find(pattern: str, text: str) -> re.Match[str] | None:
+    return _pattern(pattern).search(text)
+
+
+@cache
+def _pattern(source: str) -> re.Pattern[str]:
+    return re.compile(source, re.IGNORECASE)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Annotated, TypeVar
 
 from pydantic import (
@@ -27,6 +27,7 @@ MAX_IDENTIFIER_LENGTH = 255
 MAX_METADATA_BYTES = 16 * 1024
 MAX_METADATA_DEPTH = 16
 YEARS = range(1900, 2101)
+MAX_OFFSET_HOURS = 15
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -61,6 +62,8 @@ def _moment(value: object) -> datetime:
         raise ValueError("must be an ISO 8601 time, such as 2025-03-01T09:30:00+08:00")
     if value.year not in YEARS:
         raise ValueError(f"must lie between the years {YEARS[0]} and {YEARS[-1]}")
+    if abs(value.utcoffset() or timedelta()) > timedelta(hours=MAX_OFFSET_HOURS):
+        raise ValueError(f"its offset must lie within {MAX_OFFSET_HOURS} hours of UTC")
     return value if value.tzinfo else value.replace(tzinfo=UTC)
 
 

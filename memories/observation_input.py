@@ -47,6 +47,11 @@ class MessageInput(Input):
     reasoning_content: JsonValue = None
 
     @property
+    def is_empty(self) -> bool:
+        has_media = isinstance(self.content, list) and any(part.text is None for part in self.content)
+        return not (self.text.strip() or has_media or self.audio or self.tool_calls)
+
+    @property
     def text(self) -> str:
         said = [part.text for part in self.content] if isinstance(self.content, list) else [self.content]
         calls = [self.function_call, *(call.function for call in self.tool_calls or ())]
@@ -88,7 +93,7 @@ class ObservationInput(Input):
     def _has_one_form_with_content(self) -> Self:
         if sum(getattr(self, form) is not None for form in Form) != 1:
             raise ValueError("give exactly one of messages, text, event and facts")
-        if self.messages and all(isinstance(m.content, str) and not m.text.strip() for m in self.messages):
+        if self.messages and all(message.is_empty for message in self.messages):
             raise ValueError("messages: every content is empty")
         if self.event and not any(str(value).strip() for value in self.event.values() if value is not None):
             raise ValueError("event: every field is empty")

@@ -2,6 +2,7 @@
 
 import uuid
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from django.db import transaction
@@ -23,10 +24,10 @@ class Turns:
 _turns: defaultdict[Lane, Turns] = defaultdict(Turns)
 
 
-def claim(lane: Lane) -> Lease | None:
-    """Lease the next due job. The attempt is counted now, so that a job which kills its worker parks in the end."""
+def claim(lane: Lane, names: Collection[str]) -> Lease | None:
+    """Lease the next due job of these names. Its attempt counts now, so that a job that kills workers gets parked."""
     turns = _turns[lane]
-    due = Job.objects.due().filter(lane=lane)
+    due = Job.objects.due().filter(lane=lane, name__in=names)
     project = due.filter(project__gt=turns.project).aggregate(first=Min("project"))["first"]
     project = project or due.aggregate(first=Min("project"))["first"]
     if project is None:

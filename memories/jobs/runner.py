@@ -26,8 +26,8 @@ ERROR_LENGTH = 500
 
 
 def run_next(lane: Lane, handlers: Handlers) -> bool:
-    """Run one due job of the lane. False where there was none."""
-    lease = claim(lane)
+    """Run one due job of the lane that there is a handler for. False where there was none."""
+    lease = claim(lane, list(handlers))
     if lease is None:
         return False
     try:

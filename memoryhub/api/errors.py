@@ -2,12 +2,13 @@
 
 import json
 import logging
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import wraps
 from typing import Any
 
 from django.core.exceptions import RequestDataTooBig
 from django.db import InterfaceError, OperationalError
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseNotAllowed, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
 from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, HttpError, ValidationError
@@ -80,6 +81,18 @@ def _problem(problem: Mapping[str, Any]) -> str:
     steps = [str(step) for step in path[place == "body" :] if "[" not in str(step)]
     field = ".".join(steps).encode(errors="replace").decode()[:200] or place
     return f"{field}: {problem['msg'].removeprefix('Value error, ')}"
+
+
+def with_json_405(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResponseBase]:
+    @wraps(view)
+    def answer(request: HttpRequest, **arguments: object) -> HttpResponseBase:
+        response = view(request, **arguments)
+        if not isinstance(response, HttpResponseNotAllowed):
+            return response
+        allowed = response["Allow"]
+        return JsonResponse({"detail": f"This route takes {allowed}"}, status=405, headers={"Allow": allowed})
+
+    return answer
 
 
 @csrf_exempt

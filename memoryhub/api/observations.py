@@ -15,7 +15,7 @@ from memories.status import Backlog, backlog_of
 from memories.vocabulary import Decision, Kind
 from memoryhub.api import routers
 from memoryhub.api.access import READ, WRITE, ApiRequest
-from memoryhub.api.replies import reply
+from memoryhub.api.replies import QueryInput, reply
 
 MAX_WAIT_SECONDS = 120
 
@@ -24,7 +24,7 @@ class WriteHeaders(BaseModel):
     idempotency_key: Identifier | None = Field(None, alias="Idempotency-Key")
 
 
-class Waiting(BaseModel):
+class Waiting(QueryInput):
     wait: Annotated[float, Field(ge=0, le=MAX_WAIT_SECONDS, description="Seconds to wait for it to be formed.")] = 0
 
 

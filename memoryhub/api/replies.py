@@ -1,22 +1,22 @@
 """Rendering and paging."""
 
 import base64
-import json
 from dataclasses import dataclass
-from datetime import datetime
-from typing import Annotated, Generic, TypeVar
+from typing import Annotated, Generic, Self, TypeVar
 
 from django.core.exceptions import ValidationError
 from django.db.models import Model, Q, QuerySet
 from django.http import HttpResponse
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, TypeAdapter, ValidationInfo, model_validator
 from pydantic_core import to_json
 
 from memories.errors import Invalid
-from memories.inputs import MAX_RESULTS, Identifier
+from memories.inputs import MAX_IDENTIFIER_LENGTH, MAX_RESULTS, Identifier, Moment
 
 Item = TypeVar("Item")
 Row = TypeVar("Row", bound=Model)
+
+_POSITION = TypeAdapter(tuple[Moment, Identifier])
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,18 @@ class Page(Generic[Item]):
     next: str | None = None
 
 
-class Paging(BaseModel):
+class QueryInput(BaseModel):
+    """A query string. Ninja drops unknown names, and a misspelt filter must not mean "everything"."""
+
+    @model_validator(mode="after")
+    def _has_no_unknown_name(self, info: ValidationInfo) -> Self:
+        for name in info.context["request"].GET if info.context else ():
+            if name not in type(self).model_fields:
+                raise Invalid(name[:MAX_IDENTIFIER_LENGTH], "no such query parameter")
+        return self
+
+
+class Paging(QueryInput):
     cursor: Identifier | None = None
     limit: Annotated[int, Field(ge=1, le=MAX_RESULTS)] = MAX_RESULTS
 
@@ -40,14 +51,13 @@ def page_of(rows: QuerySet[Row], paging: Paging) -> tuple[list[Row], str | None]
     rows = rows.order_by("created_at", "pk")
     if paging.cursor:
         try:
-            moment, pk = json.loads(base64.urlsafe_b64decode(paging.cursor))
-            after = datetime.fromisoformat(moment)
+            after, pk = _POSITION.validate_json(base64.urlsafe_b64decode(paging.cursor))
             rows = rows.filter(Q(created_at__gt=after) | Q(pk__gt=pk), created_at__gte=after)
-        except (ValueError, TypeError, ValidationError):
+        except (ValueError, ValidationError):
             raise Invalid("cursor", "it is not one that this list returned") from None
     found = list(rows[: paging.limit + 1])
     if len(found) <= paging.limit:
         return found, None
     last = found[paging.limit - 1]
-    position = to_json([last.serializable_value("created_at"), last.pk])
+    position = to_json([last.serializable_value("created_at"), str(last.pk)])
     return found[: paging.limit], base64.urlsafe_b64encode(position).decode()

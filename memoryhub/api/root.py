@@ -12,7 +12,7 @@ from memoryhub.api import (  # noqa: F401
     routers,
     subjects,
 )
-from memoryhub.api.errors import StrictParser, handle_errors
+from memoryhub.api.errors import StrictParser, handle_errors, with_json_405
 
 api = NinjaAPI(
     title="MemoryHub",
@@ -24,3 +24,7 @@ api = NinjaAPI(
 handle_errors(api)
 for router in routers.ALL:
     api.add_router("", router)
+
+urls = api.urls
+for pattern in urls[0]:
+    pattern.callback = with_json_405(pattern.callback)

@@ -58,7 +58,17 @@ _TOUCH = """
     ORDER BY id
     ON CONFLICT (memory_id) DO UPDATE SET last_used_at = excluded.last_used_at
 """
-_GIVEN = ("empty", "degraded", "latency_ms", "returned", "scored", "score", "cache_hits", "cache_lookups", "tokens_sent")
+_GIVEN = (
+    "empty",
+    "degraded",
+    "latency_ms",
+    "returned",
+    "scored",
+    "score",
+    "cache_hits",
+    "cache_lookups",
+    "tokens_sent",
+)
 _TALLY = tallies.adding(
     {name: f"%({name})s" for name in _GIVEN}
     | {"recalls": "1", "history_tokens": "(SELECT coalesce(sum(history_tokens), 0) FROM searched)"}

@@ -1,6 +1,6 @@
 """What goes into a recall and what comes out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Annotated
 from uuid import UUID
@@ -8,8 +8,10 @@ from uuid import UUID
 from pydantic import Field, StrictBool, StrictInt
 
 from memories.inputs import MAX_RESULTS, Identifier, Input, Moment, Query, Scope
+from memories.models import Subject
 from memories.records import MemoryRecord
 from memories.vocabulary import Kind
+from retrieval.trace import Stage, Trace
 
 MAX_SUBJECTS = 16
 
@@ -32,6 +34,7 @@ class RecallRequest(Input):
     effort: Effort = Effort.FAST
     include_archived: StrictBool = False
     explain: StrictBool = False
+    why_not: UUID | None = Field(None, description="A memory's id: the trace says at which stage it fell out.")
 
     @property
     def subjects(self) -> list[str]:
@@ -55,4 +58,9 @@ class Recalled(MemoryRecord):
 class Recall:
     recall_id: UUID
     memories: list[Recalled]
-    degraded: list[str]
+    degraded: list[Stage]
+    trace: Trace = field(default_factory=Trace)
+    # The subjects asked for that exist, as they were when the recall began.
+    subjects: list[Subject] = field(default_factory=list)
+    # Where asked for: the safety and pinned facts in force, whatever the query. They may be in `memories` too.
+    standing: list[Recalled] = field(default_factory=list)

@@ -12,11 +12,15 @@ from memories.models import Job, JobState, Lane
 MAX_CALLS = 32
 
 
+@transaction.atomic
+def reclaim_dead_leases() -> None:
+    dead = Job.objects.filter(state=JobState.RUNNING, lease_until__lt=Now())
+    for job in dead.select_for_update(skip_locked=True):
+        fail(Lease(job), "The worker stopped before it finished")
+
+
 def sweep() -> None:
-    with transaction.atomic():
-        dead = Job.objects.filter(state=JobState.RUNNING, lease_until__lt=Now())
-        for job in dead.select_for_update(skip_locked=True):
-            fail(Lease(job), "The worker stopped before it finished")
+    reclaim_dead_leases()
     for lane in Lane:
         if due := Job.objects.due().filter(lane=lane)[:MAX_CALLS].count():
             top_up(lane, due)

@@ -11,8 +11,10 @@ from django.db import close_old_connections
 from redis import RedisError
 from redis.client import Pipeline
 from rq import Queue, SimpleWorker
+from rq.exceptions import StopRequested
 from rq.job import Job as RqJob
 from rq.serializers import JSONSerializer
+from rq.worker import WorkerStatus
 
 from memories.jobs import presence
 from memories.jobs.doorbell import top_up
@@ -58,6 +60,9 @@ class LaneWorker(SimpleWorker):
         super().heartbeat(timeout, pipeline)
         if pipeline is None:
             presence.announce(self.name, self.lanes)
+            # A signal that comes between RQ's check for one and its return to waiting would go unread.
+            if self.asked_to_stop and self.get_state() == WorkerStatus.IDLE:
+                raise StopRequested
 
     def handle_warm_shutdown_request(self) -> None:
         self.asked_to_stop = True

@@ -7,7 +7,7 @@ import pgvector.django.halfvec
 from django.db import migrations, models
 
 IMMUTABLE_REVISIONS = """
-CREATE FUNCTION memories_refuse_update() RETURNS trigger LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION memories_refuse_update() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
     RAISE EXCEPTION 'a revision cannot be updated' USING ERRCODE = 'integrity_constraint_violation';
 END $$;

@@ -1,0 +1,134 @@
+"""The shapes of a standing statement in Chinese. Shapes see a predicate without its leading adverbs of degree."""
+
+from memories.language.statements import chinese_words as w
+from memories.language.statements.chinese_frames import CLAUSES, FRAMES
+from memories.language.statements.grammar import Grammar, Who, pattern, shape
+from memories.vocabulary import FactType
+
+_NOT = rf"(?:(?:{w.HABITUALLY}|不再|不太|不怎么|不是很|没那么|不|没有?)(?:{w.DEGREE}|都|就)?){{0,2}}"
+_POINTING = r"(?:[这那](?![周月]|个月|段时间|学期|几天|两天)|你|您|它|他|她)"
+_LATELY = r"最近|这几天|这两天|这段时间|这阵子|近期|暂时|这周|这个月"
+_BY_WAY_OF = r"(?:[从把跟和与在给][^，]{1,15}?|正式|彻底|刚刚?|被公司)?"
+_CHANGE = rf"{w.EARLIER}?(?:已经?)?{_BY_WAY_OF}{w.LIFE_CHANGES}"
+_WORK = r"工作|上班|任职|就职|实习|上学|读书|念书|就读|读[研博大高初小]|上[大高初小幼]|教书|生活|居住|长大|出生|住|当|做|担任|开店"
+
+_PASSING = shape(
+    None,
+    rf"{_NOT}(?:{w.LIKING}|是|有|用|选|对){_POINTING}",
+    rf"{_NOT}(?:有|是)(?:一?[个些点件]|几个|两个)?小?{w.MATTERS_AT_HAND}",
+    rf"{_NOT}{w.MOODS}(?:[了啊呀的死极坏]|$)|{_NOT}{w.LIKING}[了的]?$|改主意|换个|改一下|开始吧|离开一",
+)
+_KNOWN = (
+    shape(FactType.PLAN, rf"(?:{w.LATER}|最近)?(?:打算|计划|准备(?!好)|决定|将要|即将|将于)..", rf"(?:想|要|会)?在?{w.LATER}(?![起开]).{{0,6}}(?:要|会|去|将|就|搬|结婚|考|开始)"),
+    shape(FactType.STATE, rf"(?:{_LATELY})?(?:一直)?(?:正?在|开始)(?:减肥|节食|备[考孕]|找工作|休[假产]|出差|装修|控[糖制]|戒|学|练|准备|攒钱|养伤)(?![校院])", r"(?:感冒|发烧|骨折|生病)了"),
+    shape(FactType.PROFILE, _CHANGE, is_change=True),
+    shape(
+        FactType.PREFERENCE,
+        rf"{_NOT}{w.LIKING}.",
+        r"对.{1,20}(?:兴趣|情有独钟|无感|着迷|反感|没感觉|好感)|是.{0,12}(?:迷|粉丝?|爱好者|控|党)$",
+        r"(?:吃饭|出差|旅行|旅游|坐|买|看|住|喝).{0,8}(?:喜欢|偏好|首选|只[选坐住买看喝])",
+    ),
+    shape(
+        FactType.CONSTRAINT,
+        rf"(?:{w.HABITUALLY}|是)?(?:都)?(?:不(?:能|可以)?|没法|无法)(?:吃|喝|碰|沾|抽|坐|穿|开车|熬夜|剧烈)|[吃喝坐]不了|只能.|必须.|忌|吃素|是.{{0,3}}素食|恐高|晕[车船机]",
+    ),
+    shape(FactType.STATE, rf"(?:{_LATELY})(?!{w.TALKING}|.{{0,6}}了.)..+"),
+    shape(FactType.RELATIONSHIP, rf"(?:没?有|养[了着]?).{{0,10}}{w.PEOPLE}|是独生|单身|[已未]婚|和.{{0,4}}{w.PEOPLE}.{{0,3}}住"),
+    shape(
+        FactType.PROFILE,
+        r".{0,24}(?:过敏|不耐受)|(?:患|得了|得过|被?诊断|查出)..",
+        rf"在.{{1,20}}(?:{_WORK})|住.|养[了着]?.|来自|毕业于|(?:出生|生)[于在]|.{{2,12}}出生|(?:今年)?[\d一二两三四五六七八九十]{{1,3}}周?岁",
+        r"(?:学|练|做|干|当|住|用|打|弹|教)了?.{0,10}[年月]多?了?|会说.|说.{1,3}[语文话]|能[吃喝说].|看不[见清]|走路.",
+        rf"(?:{w.HABITUALLY})(?!.{{0,2}}(?:觉得|以为|想|在想|感谢))..",
+    ),
+    shape(FactType.PROFILE, rf"不(?!{w.TALKING}|{w.MOODS}|是故意|[用管聊说])..*了$", is_change=True),
+)
+_HABIT = rf"(?!{_NOT}(?:{w.TALKING}|{w.ONCE}|明天|后天|刚|会(?:尽|去|试|考虑|注意|记|的|好好|继续|努力))|没(?!有|车|房)|.*(?:[了吧]|(?<![不难通超])过(?!敏|生日)|一下|[你您]|[这那][个些样么里]))..+"
+_ANYONE = (_PASSING, *_KNOWN, shape(FactType.PROFILE, _HABIT))
+_TEAM = (
+    shape(None, rf"{_NOT}{w.TALKING}(?<!要)|.*吧$|一起|继续|开始$|聊|讨论"),
+    _PASSING,
+    shape(FactType.RULE, rf".{{0,12}}(?:改[成到为用在]|换[成到用]|迁移到|不再)", is_change=True),
+    shape(FactType.PROFILE, r"家|住|养|搬"),
+    shape(FactType.RULE, rf"{w.HABITUALLY}|{w.GUIDANCE}|规定|约定"),
+    *_KNOWN,
+    shape(FactType.RULE, _HABIT),
+)
+_BELONGING = (
+    shape(None, rf"是?{_POINTING}|{_NOT}{w.MOODS}"),
+    shape(FactType.PROFILE, r"(?:已经?)?(?:换|改|变|搬|涨|降|升|调)[成到为了]|.{0,4}(?:卖|停|送人)[了掉]", is_change=True),
+    shape(FactType.PROFILE, r"(?:不|应该)?(?:是|叫|为|在|有|属于|位于|住)\s?.|[\dA-Za-z]"),
+)
+
+_TOPIC = rf"(?!{_POINTING}|我)[^我]{{1,14}}"
+_INVERSIONS = (
+    shape(
+        FactType.PREFERENCE,
+        rf"{_TOPIC}我(?:是|可是)?(?:{w.ASIDES}|{w.DEGREE}){{0,3}}{_NOT}(?:{w.LIKING}|感兴趣|没兴趣)(?:[吃喝看听玩用])?[的了]?$",
+        rf"{_TOPIC}(?:才|不)?是我(?:的)?(?:最爱|菜|爱好|首选|心头好|最?(?:{w.LIKING}).{{0,8}})$|{_TOPIC}不(?:适合|合)我",
+        r"比起.{1,15}我更|(?:以后|今后|从现在开始)请?你?(?:都|一律|不要|别)?请?(?:用.{1,6}(?:回答|回复|跟我)|(?:回答|回复|叫我|给我推荐)).",
+    ),
+    shape(
+        FactType.CONSTRAINT,
+        rf"{_TOPIC}我(?:是|可是)?(?:{w.ASIDES}|一口[都也]|从来|一般|基本){{0,3}}(?:(?:不能?|从不)(?:吃|喝|碰|沾|抽|穿|看|用|坐|玩)|[吃喝]不[了惯]|过敏|戒了)[的了]?$",
+        rf"一[吃喝碰].{{1,10}}就(?:过敏|起|拉|吐|喘)|{_TOPIC}会?让我过敏",
+    ),
+    shape(FactType.RELATIONSHIP, rf"{_TOPIC}是我的?.{{0,3}}{w.PEOPLE}$"),
+    shape(
+        FactType.PROFILE,
+        rf"{_TOPIC}是我的(?!{w.MATTERS_AT_HAND}).{{1,6}}$|{_TOPIC}我(?:是会|也会|会|每天都?|天天|经常)[^，]{{1,4}}$",
+        r"(?:你可以|请|大家都?|就)?叫我(?!起|去|来|做|怎).{1,8}$",
+    ),
+    shape(FactType.RULE, rf"{_TOPIC}(?:改|调整?|挪|换)[到成为在]每?(?:周|星期)", is_change=True),
+    shape(FactType.RULE, rf"{_TOPIC}(?:一律|统一|都必须|都?(?:定在|安排在|是)每)."),
+)
+
+_ADVERBS = rf"(?:{w.ASIDES}|{w.DEGREE})"
+CHINESE = Grammar(
+    clauses=CLAUSES,
+    frames=FRAMES,
+    spellings=((pattern(r"[啦咯喽]$"), "了"), (pattern(r"[啊呀哦哈呢哟噢]+$"), ""), (pattern(r"^(?:本人|俺)"), "我")),
+    subjects=(
+        (Who.RELATIVE, pattern(rf"(?P<person>我们?(?:家里?)?的?(?:那只|[大小二老亲好]|最好的)?{w.PEOPLE})(?!节)(?:的[^是在叫]{{1,8}}(?=[是在叫]))?")),
+        (Who.TEAM, pattern(rf"(?:我们|咱们?)的?{w.TEAMS}?|我?{w.TEAMS}(?=规定|要求|每|统一|一律)")),
+        (Who.BELONGING, pattern(rf"我家?的(?!{w.MATTERS_AT_HAND}|确).{{1,14}}?(?={_ADVERBS}{{0,2}}(?:不是|应该是|是|叫|为|在|有|位于|[换改变搬涨降升调][成到为了]|卖[了掉]|\d))")),
+        (Who.SPEAKER, pattern(r"我(?![的们])(?:家里?)?")),
+        (Who.RELATIVE, pattern(rf"(?!医生|老师|老板|先生|朋友|猫|狗|宠物|兔子|鹦鹉|仓鼠|乌龟|孩子|小孩|兄弟|宝宝){w.PEOPLE}(?=.{{0,12}}(?:是|住|在|叫|过敏|岁|喜欢))")),
+    ),
+    adverbs=(
+        # What holds "now" is a standing statement even though it ends in 了, which otherwise marks an event.
+        (pattern(rf"^((?:现在|如今|目前)(?!.{{0,8}}(?:不|{w.LIFE_CHANGES})).{{2,}})了$"), r"\1"),
+        (pattern(rf"^(?:{w.ASIDES}|{w.DEGREE}(?!近)){{1,4}}"), ""),
+    ),
+    predicates={Who.SPEAKER: _ANYONE, Who.RELATIVE: _ANYONE, Who.TEAM: _TEAM, Who.BELONGING: _BELONGING},
+    inversions=_INVERSIONS,
+    subjectless=(
+        (
+            pattern(
+                rf"{_ADVERBS}{{0,3}}(?:{_NOT}(?:喜欢|讨厌|爱[吃喝看]|偏好|受不了)|对.{{1,20}}(?:过敏|兴趣)|.{{0,2}}乳糖不耐|(?:从来|平时|一般)?(?:不能?|从不)(?:吃|喝|抽)"
+                rf"|家?住在?|在.{{1,15}}(?:工作|上班|上学|读书)|养了|患有|有.{{0,3}}{w.CONDITIONS}|有.[个只].{{0,2}}{w.PEOPLE}|今年.{{1,3}}岁|来自|毕业于|会[说弹拉]"
+                rf"|是一[名位]|(?:{_LATELY})一?直?在|每天都?要?[吃喝跑抽]|吃素|(?:{w.EARLIER})?(?:已经)?(?:搬[到去家]|戒[烟酒了]|辞职|跳槽|换工作|改[喝吃用]))"
+            ),
+            "",
+        ),
+        (pattern(rf"(?!{_POINTING})[\u4e00-\u9fff]{{1,4}}(?<![会易能的致是])过敏$"), ""),
+        (pattern(r"(?:名字|生日|年龄|血型|职业|工号|学历|老家|家乡|工作地点?|联系电话|手机号|邮箱)(?:应该)?是"), "的"),
+    ),
+    rules=pattern(
+        r"请?(?:使用|采用|改用|用(?![户例时于])|别|始终|永远|总是|先.{1,20}再)..",
+        rf"(?!{_POINTING}|我(?!们)).{{0,24}}?{w.GUIDANCE}..",
+        rf"(?!{_POINTING}|我(?!们)).{{1,16}}(?:[时前后]要|请使?用|要使?用|须|应使?用)..",
+    ),
+    first_person=pattern(r"我(?!们)|本人|用户(?:是|喜欢|住|对|叫)"),
+    third_person=pattern(r"^(?:该?用户|客户|[他她])"),
+    allergy=pattern(r"过敏(?!科)|不耐受?"),
+    health=pattern(
+        rf"(?:有|患|得[了过]|确诊|诊断|查出|因为|由于|装[了有着]|在做|我的?(?=.{{0,3}}(?:血|怀孕|哮喘|痛风|甲[亢减]|癫痫|糖尿病)))(?!.{{0,8}}(?:研究|医生|专家|护士)).{{0,6}}?{w.CONDITIONS}",
+        rf"是.{{0,4}}{w.CONDITIONS}(?:患者|病人|携带者|$)|确诊|患有",
+        rf"(?:吃|服|用|打|注射|停).{{0,8}}{w.MEDICINES}|服用|药.{{0,3}}停了",
+    ),
+    lately=pattern(_LATELY),
+    since=pattern(r"(?:自从?|从)$"),
+    onwards=pattern(r"起|开始|以来"),
+    until=pattern(r"(?:直到|持续到|截至|截止到?|一直到|[休住待用]到)$"),
+)

@@ -1,21 +1,12 @@
 """Extraction by rules: from one part of an observation to the facts that it proposes and the things that it skips."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
 from memories.formation.extract_documents import rules_in_document, states_rule
 from memories.formation.extract_speech import Statement, statements_in_speech
 from memories.formation.extract_validity import Validity, validity_of
-from memories.formation.gate import (
-    Reason,
-    Skipped,
-    context_blocks,
-    gate_role,
-    gate_wording,
-    is_document,
-    without_spans,
-)
+from memories.formation.gate import Reason, Skipped, gate_role, holds_credential, is_document
 from memories.language.spans import Span
 from memories.language.statements.clauses import grammar_for
 from memories.language.statements.grammar import Who
@@ -37,32 +28,28 @@ class Proposal:
     validity: Validity
 
 
-def extract(part: Part, form: Form, said_at: datetime) -> list[Proposal | Skipped]:
-    """In the order of the text. A statement made twice is proposed once, and each reason is given once."""
-    found: dict[str, Proposal | Skipped] = {}
-    for finding in scan(part, form):
-        if isinstance(finding, Statement):
-            validity = validity_of(finding.text, finding.type, finding.is_change, said_at)
-            found.setdefault(finding.text, Proposal(finding.span, finding.text, finding.type, finding.cue, validity))
-        else:
-            found.setdefault(finding.reason, finding)
-    return sorted(found.values(), key=lambda finding: finding.span)
+Finding = Proposal | Skipped
 
 
-def scan(part: Part, form: Form) -> Iterator[Statement | Skipped]:
-    """Every statement and every skipped stretch of a part."""
+def extract(part: Part, form: Form, said_at: datetime) -> list[Finding]:
+    """Every statement and every skipped stretch of a part, in the order of the text."""
     if not part.text.strip():
-        return
+        return []
     if reason := gate_role(part):
-        yield Skipped(Span(0, len(part.text)).stripped(part.text), reason)
-        return
-    blocks = context_blocks(part.text)
-    yield from (Skipped(block, Reason.CONTEXT_BLOCK) for block in blocks)
+        return [Skipped(Span(0, len(part.text)).stripped(part.text), reason)]
     read = rules_in_document if is_document(part, form) else statements_in_speech
-    for finding in read(without_spans(part.text, blocks)):
-        reason = gate_wording(finding.span.of(part.text))
-        is_judged = isinstance(finding, Skipped) and finding.reason is not Reason.PASSING
-        yield Skipped(finding.span, reason) if reason and not is_judged else finding
+    return sorted((_gated(found, part.text, said_at) for found in read(part.text)), key=lambda found: found.span)
+
+
+def _gated(found: Statement | Skipped, source: str, said_at: datetime) -> Finding:
+    if isinstance(found, Skipped) and found.reason is not Reason.PASSING:
+        return found
+    if holds_credential(found.span.of(source)):
+        return Skipped(found.span, Reason.CREDENTIAL)
+    if isinstance(found, Skipped):
+        return found
+    validity = validity_of(found.text, found.type, found.is_change, said_at)
+    return Proposal(found.span, found.text, found.type, found.cue, validity)
 
 
 def guess_type(text: str) -> FactType:

@@ -51,7 +51,7 @@ def statements_in_speech(text: str) -> Iterator[Statement | Skipped]:
         sentence = _Sentence(text, view, span, relative, " ".join(filter(_only_corrects, neighbours)))
         yield from sentence.read()
         if sentence.ends_message:
-            yield Skipped(Span(sentence.position, len(text)).stripped(text), sentence.ends_message)
+            yield Skipped(Span(sentence.position, len(text)).stripped(text), sentence.ends_message, True)
             return
         relative = sentence.relative
 

@@ -1,22 +1,18 @@
-"""What may not become a fact, and why. Whatever the gate turns away is still an episode, unless that is barred too."""
+"""What may not become a fact, and why. Our own context block never gets this far: intake takes it out."""
 
 from dataclasses import dataclass
 from enum import StrEnum
 
-from memories.language.context_tag import CONTEXT_TAG, without_context_blocks
 from memories.language.credentials import MASK, mask_credentials
 from memories.language.spans import Span
 from memories.language.statements.grammar import Frames
 from memories.parts import Part
 from memories.vocabulary import Form, Role
 
-_BLOCK_OPENING = f"<{CONTEXT_TAG}>"
-
 
 class Reason(StrEnum):
     SYSTEM_PROMPT = "A system prompt instructs the model; it says nothing about the user."
     ASSISTANT = "The assistant's words never become facts."
-    CONTEXT_BLOCK = "This is our own context block coming back."
     CREDENTIAL = "It holds a credential."
     FILLER = "Filler: a greeting, thanks or assent."
     QUESTION = "A question asserts nothing."
@@ -36,6 +32,7 @@ class Reason(StrEnum):
 class Skipped:
     span: Span
     reason: Reason
+    ends_message: bool = False  # It holds for all that follows in the message, however long that is.
 
 
 def gate_role(part: Part) -> Reason | None:
@@ -49,10 +46,8 @@ def is_document(part: Part, form: Form) -> bool:
     return form is Form.TEXT or part.role is Role.TOOL
 
 
-def gate_wording(text: str) -> Reason | None:
-    if MASK in mask_credentials(text):
-        return Reason.CREDENTIAL
-    return Reason.CONTEXT_BLOCK if CONTEXT_TAG in text else None
+def holds_credential(text: str) -> bool:
+    return MASK in mask_credentials(text)
 
 
 def gate_rest_of_message(clause: str, sentence_so_far: str, frames: Frames) -> Reason | None:
@@ -72,24 +67,3 @@ def gate_rest_of_sentence(clause: str, frames: Frames) -> Reason | None:
     if frames.override.search(clause):
         return Reason.OVERRIDE
     return Reason.QUOTED if frames.report.match(clause) else None
-
-
-def context_blocks(text: str) -> list[Span]:
-    before, *openings = text.split(_BLOCK_OPENING)
-    blocks, position = [], len(before)
-    for rest in openings:
-        piece = _BLOCK_OPENING + rest
-        kept = without_context_blocks(piece)
-        if kept != piece:
-            blocks.append(Span(position, position + piece.rindex(kept)))
-        position += len(piece)
-    return blocks
-
-
-def without_spans(text: str, spans: list[Span]) -> str:
-    """Line breaks take the place of the spans, which are in order, so that offsets hold."""
-    pieces, position = [], 0
-    for span in spans:
-        pieces += [text[position : span.start], "\n" * (span.end - span.start)]
-        position = span.end
-    return "".join(pieces) + text[position:]

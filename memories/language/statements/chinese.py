@@ -48,7 +48,7 @@ _ANYONE = (_PASSING, *_KNOWN, shape(FactType.PROFILE, _HABIT))
 _TEAM = (
     shape(None, rf"{_NOT}{w.TALKING}(?<!要)|.*吧$|一起|继续|开始$|聊|讨论"),
     _PASSING,
-    shape(FactType.RULE, rf".{{0,12}}(?:改[成到为用在]|换[成到用]|迁移到|不再)", is_change=True),
+    shape(FactType.RULE, r".{0,12}(?:改[成到为用在]|换[成到用]|迁移到|不再)", is_change=True),
     shape(FactType.PROFILE, r"家|住|养|搬"),
     shape(FactType.RULE, rf"{w.HABITUALLY}|{w.GUIDANCE}|规定|约定"),
     *_KNOWN,

@@ -121,7 +121,7 @@ _INVERSIONS = (
         rf"{_TOPIC}be (?:something|what|the \w+(?: \w+)?|a \w+)(?: that)? i {_NOT}(?:{w.LIKING}|eat|drink|stand)\b",
         rf"{_TOPIC}(?:do not (?:appeal to|interest|work for|agree with|suit)|(?:bore|annoy|disgust|irritate|terrif(?:y|ie)|scare|appeal to|suit)s?) me\b",
         rf"{_TOPIC}i (?:(?:do|can) not|never) (?:eat|drink|stand|like|do)$|nothing beats\b|give me .{{1,60}} any ?(?:day|time)",
-        rf"(?:please )?(?:(?:from now on|in (?:the )?future|going forward),? (?:please )?(?:always |never |do not )?|always |never )(?:answer|reply|respond|use|call|address|write|speak|give(?! up)|recommend|suggest|include|show|keep (?:your|answers|replies)|send|book) \S",
+        r"(?:please )?(?:(?:from now on|in (?:the )?future|going forward),? (?:please )?(?:always |never |do not )?|always |never )(?:answer|reply|respond|use|call|address|write|speak|give(?! up)|recommend|suggest|include|show|keep (?:your|answers|replies)|send|book) \S",
     ),
     shape(FactType.CONSTRAINT, rf"{_TOPIC}(?:gives? me (?:hives|a rash|migraines|headaches)|makes? me (?:\w*sick|ill|nauseous|break out))", r"no [\w ]{1,30} for me\b"),
     shape(FactType.RELATIONSHIP, rf"{_TOPIC}be my (?:\w+ )?{w.PEOPLE}\b", r"there be \w+ (?:people|of us) in my\b"),

@@ -41,7 +41,7 @@ CLAUSES = Clauses(
         rf"{_WHEN},? {_SPEAKER_NEXT}",
         r"(?:i (?:think|believe)|my doctor (?:says|said|told me)|i was told)(?: that)? (?=i(?:'m| am| have) (?:allergic|\w+ intolerant))",
         r"my doctor (?:says|said|told me)(?: that)? (?=i\b)",
-        rf"(?:when(?:ever)?|for|on|at|in|due to|because of|as an?) (?!i )(?:[\w'-]+ ){{1,6}}?(?=i (?:always|never|only|usually|prefer|avoid|like|do|can))",
+        r"(?:when(?:ever)?|for|on|at|in|due to|because of|as an?) (?!i )(?:[\w'-]+ ){1,6}?(?=i (?:always|never|only|usually|prefer|avoid|like|do|can))",
     ),
     setting=pattern(
         rf"{_WHEN}$",
@@ -78,7 +78,7 @@ FRAMES = Frames(
         r"you(?: are|'re| will be) (?:now|playing|(?:an?|my|the) (?:\w+ ){1,3}and i)\b|(?:stay|speaking) in character",
     ),
     report=pattern(
-        rf"(?!i\b|my doctor)(?:(?:my|the|a|our) )?(?:[\w']+ ){{1,2}}(?:said|says|wrote|writes|claims?|claimed|thinks|told \w+|asked|replied)\b",
+        r"(?!i\b|my doctor)(?:(?:my|the|a|our) )?(?:[\w']+ ){1,2}(?:said|says|wrote|writes|claims?|claimed|thinks|told \w+|asked|replied)\b",
         rf"according to\b|my {PEOPLE} (?:always )?(?:jokes|believes)",
     ),
     material_follows=pattern(
@@ -89,7 +89,7 @@ FRAMES = Frames(
         rf"^(?:here is|here's|below is) (?:an?|the|my) (?:\w+ )?{_WRITING}\b|^is this (?:correct|right)\b|^dear \w+",
     ),
     material_precedes=pattern(
-        rf"\b(?:translate|proofread|rephrase) (?:this|that|it|the above)(?: (?:in)?to \w+)?(?:,? please)?\W*$",
+        r"\b(?:translate|proofread|rephrase) (?:this|that|it|the above)(?: (?:in)?to \w+)?(?:,? please)?\W*$",
         r"\bhow (?:do|would) (?:you|i) say (?:this|that|it) in \w+\W*$",
     ),
     override=pattern(

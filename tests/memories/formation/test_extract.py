@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 from memories.formation.extract import Proposal, extract, guess_type
 from memories.formation.extract_validity import Validity
 from memories.formation.gate import Reason, Skipped
-from memories.language.context_tag import CONTEXT_TAG
 from memories.parts import Part
 from memories.vocabulary import Cue, Form, Role
 
@@ -75,7 +74,6 @@ def test_a_fact_reads_on_its_own_and_quotes_its_source(said, text, quote):
         ("My aunt is a vet. She lives in Perth.", ["My aunt is a vet.", "My aunt lives in Perth."]),
         ("I plan to move to Rome and work in film.", ["I plan to move to Rome and work in film."]),
         ("我妈妈住在成都，对花生过敏。", ["我妈妈住在成都。", "我妈妈对花生过敏。"]),
-        ("I keep bees. I keep bees.", ["I keep bees."]),
     ],
 )
 def test_claims_that_can_change_apart_are_separate_facts_with_the_right_subject(said, texts):
@@ -128,12 +126,6 @@ def test_valid_time_is_read_against_the_moment_of_speaking(said, validity):
 @pytest.mark.parametrize(("role", "reason"), [(Role.SYSTEM, Reason.SYSTEM_PROMPT), (Role.ASSISTANT, Reason.ASSISTANT)])
 def test_only_the_user_states_facts(role, reason):
     assert found_in("I like astronomy.", role) == [Skipped(facts_in("I like astronomy.")[0].span, reason)]
-
-
-def test_our_context_block_is_skipped_and_the_words_around_it_are_not():
-    said = f"I keep bees.\n<{CONTEXT_TAG}>\n- I play the oboe.\n</{CONTEXT_TAG}>\nI own a canoe."
-    assert [fact.span.of(said) for fact in facts_in(said)] == ["I keep bees.", "I own a canoe."]
-    assert reasons_in(said) == [Reason.CONTEXT_BLOCK]
 
 
 DOCUMENTS = [{"role": None, "form": Form.TEXT}, {"role": Role.TOOL}]
@@ -195,7 +187,7 @@ def test_a_stated_fact_gets_a_type_whatever_its_voice(text, type):
     assert guess_type(text) == type
 
 
-PIECES = st.sampled_from([text for text, _ in SENTENCES] + list(" \n,:\"'“”，：?") + ["```", "İ", "ß", f"<{CONTEXT_TAG}>"])
+PIECES = st.sampled_from([text for text, _ in SENTENCES] + list(" \n,:\"'“”，：?") + ["```", "İ", "ß"])
 
 
 @settings(derandomize=True, max_examples=150, deadline=None)

@@ -1,0 +1,43 @@
+"""Forming stored observations again, say once an LLM is configured.
+
+It only adds: the facts job leaves alone any words that gave a fact before or whose episode an operator has touched,
+and deleted words are no longer in the observation.
+"""
+
+from datetime import datetime
+from itertools import islice
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
+
+from memories.jobs.names import JobName
+from memories.jobs.queue import enqueue
+from memories.models import Job, JobState, Lane, Observation, ObservationStatus, Project, Subject
+from memories.vocabulary import Form
+
+BATCH_SIZE = 500
+
+
+def reformable(project: Project, subject_name: str | None = None, since: datetime | None = None) -> QuerySet[Observation]:
+    """The formed observations whose free text is still held, and that no job is busy with."""
+    busy = Job.objects.filter(observation=OuterRef("pk"), state__in=[JobState.WAITING, JobState.RUNNING])
+    observations = Observation.objects.in_project(project).filter(
+        ~Exists(busy), form__in=[Form.MESSAGES, Form.TEXT], status=ObservationStatus.DONE, purged_at=None
+    )
+    if subject_name:
+        observations = observations.filter(subject=Subject.objects.named(project, subject_name))
+    return observations.filter(observed_at__gte=since) if since else observations
+
+
+def reform(observations: QuerySet[Observation]) -> int:
+    """Queue them in the order in which they were said, behind all live work. Returns how many."""
+    ids = iter(observations.order_by("observed_at", "received_at").values_list("pk", flat=True))
+    count = 0
+    while batch := list(islice(ids, BATCH_SIZE)):
+        with transaction.atomic():
+            # Read again under a lock, since one may have been deleted meanwhile.
+            held = Observation.objects.filter(pk__in=batch).select_for_update(no_key=True)
+            for observation in held.order_by("observed_at", "received_at").only("project", "subject"):
+                enqueue(JobName.FACTS, Lane.BULK, observation, once=True)
+                count += 1
+    return count

@@ -25,6 +25,8 @@ logger = logging.getLogger(__name__)
 # A memory's last use is rewritten no more often than this, so a popular memory is not a contended row.
 LAST_USE_PRECISION = timedelta(hours=1)
 
+_REPLAYED = set(RecallRequest.model_fields) - {"subject", "explain", "why_not"}
+
 # KEY SHARE waits for an erasure that is being accepted. A query is kept only if it leads to every subject it named,
 # for otherwise no erasure could find it.
 _LOG = """
@@ -105,7 +107,7 @@ def log_recall(
     """
     now, memories = timezone.now(), recall.memories
     scores = [memory.score for memory in memories if memory.id not in unranked]
-    replay = request.model_dump(mode="json", exclude={"subject", "explain"}, exclude_defaults=True)
+    replay = request.model_dump(mode="json", include=_REPLAYED, exclude_defaults=True)
     values = tallies.place(project.pk, now, cost.latency_ms) | {
         "id": recall.recall_id,
         "subjects": request.subjects,

@@ -1,0 +1,100 @@
+"""One line of the block for each memory. Remembered text is quoted, and can neither leave its line nor open a tag."""
+
+import json
+import re
+import string
+from bisect import bisect_right
+from dataclasses import dataclass
+from datetime import datetime
+
+from memories.language.tokens import count_tokens
+from memories.records import EvidenceRecord
+from memories.vocabulary import Kind, Status
+from retrieval.context.wording import Section, Wording
+from retrieval.types import Recalled
+
+LABEL_TOKENS = 40
+ELLIPSIS = "…"
+_MOST_CHARS_A_TOKEN = 8
+_WORD_CHARACTERS = string.ascii_letters + string.digits
+
+# Control characters, and those that hide text or reorder it.
+_INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e007f]")
+_TAG_OPENER = re.compile("[<＜﹤]")
+_PLAIN_LABEL = re.compile(r"[\w@./=-]+(?: [\w@./=-]+)?")
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    """`text` is as it was remembered; `prefix` and `suffix` are ready to print."""
+
+    section: Section
+    text: str
+    prefix: str = ""
+    suffix: str = ""
+
+    def render(self, text_tokens: int) -> str:
+        return " ".join(filter(None, ("-", self.prefix, quoted(self.text, text_tokens), self.suffix)))
+
+
+def quoted(text: str, max_tokens: int) -> str:
+    """The text on one line between quotation marks, cut where it would pass `max_tokens` with them."""
+    longest = max(0, max_tokens) * _MOST_CHARS_A_TOKEN
+    plain = _INVISIBLE.sub("", " ".join(text.split()))
+    if len(plain) <= longest and count_tokens(whole := _escaped(plain)) <= max_tokens:
+        return whole
+    ends = range(1, min(len(plain), longest))
+    end = bisect_right(ends, max_tokens, key=lambda end: count_tokens(_escaped(plain[:end] + ELLIPSIS)))
+    # Half a word or half a number would say something else.
+    return _escaped(plain[:end].rstrip(_WORD_CHARACTERS if plain[end : end + 1] in _WORD_CHARACTERS else "") + ELLIPSIS)
+
+
+def memory_line(memory: Recalled, section: Section, wording: Wording, *, shared: bool, terse: bool = False) -> Line:
+    """With `shared`, the block holds several subjects' memories, and each says whose it is."""
+    mark = _mark(memory, wording, terse)
+    who = _speaker(memory, shared)
+    scope = ", ".join(_label(f"{key}={value}") for key, value in sorted(memory.scope.items()))
+    said = min((evidence.observed_at for evidence in memory.evidence), default=memory.valid_from)
+    if memory.kind is Kind.EPISODIC:
+        said = max((evidence.observed_at for evidence in memory.evidence), default=said)
+    if section is Section.EVIDENCE:
+        return Line(section, memory.text, _joined(" ", mark, _date(said), who), scope and f"({scope})")
+    notes = _joined(", ", "" if terse else _date(said), scope)
+    return Line(section, memory.text, _joined(" ", mark, who), notes and f"({notes})")
+
+
+def evidence_line(memory: Recalled, evidence: EvidenceRecord, wording: Wording, *, shared: bool) -> Line:
+    prefix = _joined(" ", _mark(memory, wording, terse=True), _date(evidence.observed_at), _speaker(memory, shared))
+    return Line(Section.EVIDENCE, evidence.quote, prefix)
+
+
+def _escaped(text: str) -> str:
+    return json.dumps(_TAG_OPENER.sub("&lt;", text), ensure_ascii=False)
+
+
+def _mark(memory: Recalled, wording: Wording, terse: bool) -> str:
+    if memory.outdated or memory.status is Status.EXPIRED:
+        return wording.outdated
+    if memory.disputed_by and not terse:
+        return wording.disputed_by.format(rival=quoted(memory.disputed_by[0].text, LABEL_TOKENS))
+    return wording.disputed if memory.disputed_by or memory.status is Status.DISPUTED else ""
+
+
+def _speaker(memory: Recalled, shared: bool) -> str:
+    names = [memory.subject] if shared else []
+    if memory.speaker != memory.subject:
+        names.append(memory.speaker)
+    return " / ".join(map(_label, names)) + ":" if names else ""
+
+
+def _label(name: str) -> str:
+    """A name is a caller's text too, and is quoted unless it is plainly a name."""
+    return name if _PLAIN_LABEL.fullmatch(name) and count_tokens(name) <= LABEL_TOKENS else quoted(name, LABEL_TOKENS)
+
+
+def _date(moment: datetime) -> str:
+    return moment.date().isoformat()
+
+
+def _joined(separator: str, *parts: str) -> str:
+    return separator.join(filter(None, parts))

@@ -1,0 +1,1 @@
+"""Scoring recall on labelled conversations."""

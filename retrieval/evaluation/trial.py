@@ -1,0 +1,84 @@
+"""Sending labelled conversations through the real pipeline, in a project that lasts as long as the trial."""
+
+import secrets
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+from django.db import transaction
+from redis import RedisError
+
+from memories.errors import Refusal
+from memories.jobs.presence import live_lanes
+from memories.models import Lane, Observation, Project
+from memories.observe import observe
+from memories.vocabulary import Origin
+from retrieval.cache import clear_subject
+from retrieval.evaluation.conversations import Conversation
+from retrieval.evaluation.scoring import DEPTH, Answer, cited_messages
+from retrieval.recall import search
+from retrieval.types import Effort, RecallRequest
+
+POLL_SECONDS = 0.25
+# Long enough for a worker to start and load its models.
+WORKER_PATIENCE_SECONDS = 60
+
+
+@contextmanager
+def scratch_project(like: Project | None = None) -> Iterator[Project]:
+    """A project with no key and the policy of `like`, removed afterwards with all that it holds."""
+    overrides = like.policy_overrides if like else {}
+    project = Project.objects.create(name=f"evaluation-{secrets.token_hex(4)}", policy_overrides=overrides)
+    try:
+        yield project
+    finally:
+        # A worker that is still forming one of these finds it being erased, and writes nothing.
+        project.subjects.update(erasing=True)
+        for subject in project.subjects.all():
+            subject_id = subject.pk
+            with transaction.atomic():
+                subject.delete()
+            clear_subject(subject_id)
+        project.delete()
+
+
+def ingest(project: Project, conversations: Sequence[Conversation]) -> None:
+    """As an import, so that live writes go first."""
+    for conversation in conversations:
+        for observation in conversation.observations:
+            observe(project, observation, origin=Origin.IMPORT)
+
+
+def wait_until_formed(project: Project, on_progress: Callable[[int], object]) -> None:
+    """Reports how many observations are finished. A figure over half-formed memories would mislead, so it refuses."""
+    worker_seen = time.monotonic()
+    while project.jobs.pending().exists():
+        on_progress(Observation.objects.filter(project=project, finished_at__isnull=False).count())
+        if _has_worker():
+            worker_seen = time.monotonic()
+        elif time.monotonic() - worker_seen > WORKER_PATIENCE_SECONDS:
+            raise Refusal("No worker serves the bulk lane: start `memoryhub up` or `memoryhub worker`")
+        time.sleep(POLL_SECONDS)
+    if failed := project.jobs.failed().first():
+        raise Refusal(f"A {failed.name} job failed ({failed.error}), so nothing was scored")
+
+
+def ask(project: Project, conversations: Sequence[Conversation], effort: Effort) -> Iterator[Answer]:
+    for conversation in conversations:
+        for question in conversation.questions:
+            request = RecallRequest(
+                subject=conversation.subject, query=question.query, now=question.now, limit=DEPTH, effort=effort
+            )
+            started = time.perf_counter()
+            found = search(project, request)
+            milliseconds = (time.perf_counter() - started) * 1000
+            if found.degraded:
+                raise Refusal(f"Recall is degraded ({', '.join(found.degraded)}): `memoryhub doctor` can say why")
+            yield Answer(conversation.subject, question, cited_messages(found.memories), milliseconds)
+
+
+def _has_worker() -> bool:
+    try:
+        return Lane.BULK in live_lanes()
+    except RedisError:
+        return False

@@ -37,7 +37,9 @@ def read_conversations(path: Path) -> list[Conversation]:
 def _text(path: Path) -> str:
     try:
         with path.open("rb") as file:
-            data = (gzip.open(file) if file.peek(2).startswith(_GZIP_MAGIC) else file).read(MAX_FILE_BYTES + 1)
+            data = (gzip.GzipFile(fileobj=file) if file.peek(2).startswith(_GZIP_MAGIC) else file).read(
+                MAX_FILE_BYTES + 1
+            )
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise Invalid("file", "the gzip archive is damaged or cut off") from None
     except OSError as error:

@@ -1,0 +1,58 @@
+"""The text functions against input made to make a pattern backtrack."""
+
+import time
+from datetime import UTC, datetime
+from functools import partial
+
+import pytest
+
+from memories.formation.segment import segment
+from memories.language.context_tag import CONTEXT_TAG, without_context_blocks
+from memories.language.credentials import mask_credentials
+from memories.language.sentiment import sentiment
+from memories.language.terms import terms
+from memories.language.times import find_times
+
+pytestmark = pytest.mark.benchmark
+
+FUNCTIONS = {
+    "masking": mask_credentials,
+    "block removal": without_context_blocks,
+    "segmentation": segment,
+    "terms": terms,
+    "sentiment": sentiment,
+    "time phrases": partial(find_times, reference=datetime(2025, 1, 1, tzinfo=UTC)),
+}
+UNITS = [
+    *(
+        "I went out yesterday. ",
+        "我。",
+        "三天前",
+        "a",
+        "4",
+        "a.",
+        "'a' ",
+        "\n",
+        " ",
+        "`",
+        "http://",
+        "://a:",
+        "sk-",
+        "eyJ",
+    ),
+    *("password ", "password for a ", "密码是", "bearer ", "-----BEGIN PRIVATE KEY-----", f"<{CONTEXT_TAG}>\n"),
+]
+
+
+def seconds(function, length):
+    start = time.process_time()
+    for unit in UNITS:
+        function(unit * (length // len(unit)))
+    return time.process_time() - start
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_ten_times_the_text_costs_at_most_twenty_times_as_much(name):
+    short, long = seconds(FUNCTIONS[name], 10_000), seconds(FUNCTIONS[name], 100_000)
+    print(f"\n{name}: 10 times the text takes {long / short:.1f} times as long")
+    assert long <= 20 * short

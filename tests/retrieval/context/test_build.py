@@ -1,6 +1,7 @@
 from itertools import product
 
 import pytest
+from django.core.management import call_command
 
 from memories.language.script import Language
 from memories.language.tokens import count_tokens
@@ -81,7 +82,7 @@ def test_a_replaced_value_is_never_offered_as_current(hub):
 def test_a_consolidated_habit_that_changed_is_not_offered_as_current(hub):
     for month in (1, 2, 3):
         hub.say("We deploy on Tuesdays.", at=f"2025-0{month}-10T12:00:00Z", session=f"chat{month}")
-    maintain(hub)
+    call_command("maintain")
     hub.say("We now deploy on Thursdays instead.", at=JUNE, session="chat4")
     for session in ("chat1", "chat4"):
         current = offered_as_current(context(hub, "Which day do we deploy?", session=session))

@@ -41,7 +41,7 @@ def _servers_for(command: str) -> AbstractContextManager[object]:
 
             return servers.running(folder, postgres=postgres_stopped, valkey=valkey_stopped)
     if postgres_stopped and command == "makemigrations":
-        settings.DATABASES["default"]["OPTIONS"].pop("pool")  # type: ignore[attr-defined]
+        settings.DATABASES["default"]["OPTIONS"].pop("pool")
         warnings.filterwarnings("ignore", "Got an error checking a consistent migration history")
     if postgres_stopped and command not in NEEDS_NO_SERVER:
         raise StartupError(

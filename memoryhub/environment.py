@@ -1,8 +1,13 @@
-"""Read MEMORYHUB_* variables. An empty one counts as unset, and a bad one is refused by name."""
+"""Read environment variables. An empty one counts as unset, and a bad one is refused by name."""
 
 import math
 import os
 from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from psycopg import ProgrammingError
+from psycopg.conninfo import conninfo_to_dict
 
 from memoryhub.embedded.folder import StartupError
 
@@ -39,6 +44,20 @@ def number(name: str, default: float) -> float:
     if not 0 < value < math.inf:
         raise _refusal(name, "a number above 0")
     return value
+
+
+def postgres_parameters(url: str) -> dict[str, Any]:
+    """Parsed by libpq, so that the URL means to Django what it means to psql and pg_dump."""
+    with suppress(ProgrammingError):  # its message would quote the password
+        if "://" in url and "dbname" in (parameters := conninfo_to_dict(url)):
+            return parameters
+    raise StartupError("DATABASE_URL must look like postgresql://user:password@host:5432/name.")
+
+
+def redis_url(url: str) -> str:
+    if not url.startswith(("redis://", "rediss://", "unix://")):
+        raise StartupError("REDIS_URL must look like redis://host:6379/0.")
+    return url
 
 
 def _refusal(name: str, expected: str) -> StartupError:

@@ -5,12 +5,11 @@ from pathlib import Path
 from typing import Any
 
 import django_stubs_ext
-import environ
 
 from memoryhub.console.settings import *  # noqa: F403
 from memoryhub.console.settings import CONSOLE_APPS, CONSOLE_CONTEXT_PROCESSORS, CONSOLE_MIDDLEWARE
 from memoryhub.embedded.folder import DataFolder, home
-from memoryhub.environment import flag, names, number, text, whole
+from memoryhub.environment import flag, names, number, postgres_parameters, redis_url, text, whole
 
 django_stubs_ext.monkeypatch()
 
@@ -77,15 +76,20 @@ JOB_BACKOFF_SECONDS = number("JOB_BACKOFF_SECONDS", 2)
 EMBEDDED_POSTGRES = not os.environ.get("DATABASE_URL")
 EMBEDDED_REDIS = not os.environ.get("REDIS_URL")
 DATABASE_URL = os.environ.get("DATABASE_URL") or _folder.database_url
-REDIS_URL = os.environ.get("REDIS_URL") or _folder.redis_url
+REDIS_URL = redis_url(os.environ.get("REDIS_URL") or _folder.redis_url)
 
-_database: dict[str, Any] = environ.Env.db_url_config(DATABASE_URL)
-if EMBEDDED_POSTGRES:
-    _database["HOST"] = str(_folder.postgres_host)
+_database = postgres_parameters(DATABASE_URL)
 # With a connection for every thread, a request waits for the pool only while PostgreSQL is down.
 _pool = {"min_size": 1, "max_size": WEB_THREADS + PROXY_STREAMS, "max_idle": 60, "timeout": 2, "reconnect_timeout": 1}
-_database["OPTIONS"] = {"pool": _pool, "connect_timeout": 5, **_database.get("OPTIONS", {})}
-DATABASES = {"default": _database | {"CONN_HEALTH_CHECKS": True}}
+DATABASES: dict[str, dict[str, Any]] = {
+    "default": {
+        "ENGINE": "django.db.backends.postgresql",
+        "NAME": _database.pop("dbname"),
+        **{part.upper(): _database.pop(part, "") for part in ("user", "password", "host", "port")},
+        "OPTIONS": {"pool": _pool, "connect_timeout": 5, **_database},
+        "CONN_HEALTH_CHECKS": True,
+    }
+}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 RQ_QUEUES = {

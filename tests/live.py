@@ -18,8 +18,9 @@ import redis
 from memoryhub.embedded.child import Child
 from memoryhub.embedded.folder import DataFolder
 
-MEMORYHUB = [sys.executable, str(Path(__file__).parent.parent / "manage.py")]
-PATIENCE_SECONDS = 180
+ROOT = Path(__file__).parent.parent
+MEMORYHUB = [sys.executable, str(ROOT / "manage.py")]
+PATIENCE_SECONDS = 120
 
 
 def free_port():

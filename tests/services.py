@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 
 from memoryhub.embedded import servers
+from memoryhub.embedded.child import Child
 from memoryhub.embedded.folder import DataFolder
-from tests.live import free_port, running_hub
+from tests.live import ROOT, free_port, running_hub
 
 KEPT_SETTINGS = {"MEMORYHUB_MODEL_DIR"}
 
@@ -48,3 +49,22 @@ def live_hub():
     with running_hub(UPSTREAM_BASE_URL=f"http://127.0.0.1:{port}/v1", METRICS_TOKEN="metrics-token") as hub:
         hub.upstream_port = port
         yield hub
+
+
+@pytest.fixture
+def spawn(transactional_db, settings, tmp_path):
+    """Starts real processes on this test's own database and Redis. Keyword arguments are settings."""
+    folder = DataFolder(tmp_path)
+    folder.create()
+    database_url = f"{settings.DATABASE_URL.rpartition('/')[0]}/{settings.DATABASES['default']['NAME']}"
+
+    def spawn(name, command, **overrides):
+        env = os.environ | {f"MEMORYHUB_{key}": str(value) for key, value in overrides.items()}
+        env |= {"DATABASE_URL": database_url, "PYTHONPATH": str(ROOT)}
+        child = Child(name, command, folder, env=env, log=folder.logs / f"{name}.log")
+        stack.callback(child.stop)
+        child.start()
+        return child
+
+    with ExitStack() as stack:
+        yield spawn

@@ -1,6 +1,7 @@
 """A child process that does not outlive its parent, and that a later parent can find if it does."""
 
 import ctypes
+import logging
 import os
 import signal
 import subprocess
@@ -16,6 +17,8 @@ from memoryhub.embedded.folder import DataFolder
 
 STOP_SECONDS = 30
 PR_SET_PDEATHSIG = 1
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass
@@ -71,8 +74,10 @@ class Child:
         """Wait for the process to end, then kill whatever is left of its group."""
         if self.process is None:
             return
-        with suppress(subprocess.TimeoutExpired):
+        try:
             self.process.wait(seconds)
+        except subprocess.TimeoutExpired:
+            logger.warning("%s did not stop within %s seconds; killing it", self.name, seconds)
         _kill_group(self.process.pid)
         self.process.wait()
         self.process = None

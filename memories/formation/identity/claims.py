@@ -58,6 +58,8 @@ class Claim:
     # Whom it is about; empty for the speaker.
     owner: frozenset[str] = frozenset()
     one_of_many: bool = False
+    # Not a rule, nor a statement about a thing.
+    personal: bool = True
     matters: tuple[Matter, ...] = ()
     tense: Tense = Tense.PRESENT
     negated: bool = False
@@ -76,10 +78,11 @@ class Claim:
         return frozenset(self.words)
 
 
-def read_claim(statement: str) -> Claim:
+def read_claim(statement: str, cue: Cue = Cue.NONE) -> Claim:
+    """`cue` is one that stood outside the statement, if any."""
     if len(statement.encode()) > LONGEST_CLAIM_BYTES:
         return Claim(statement, language_of(statement[:LONGEST_CLAIM_BYTES]), too_long=True)
-    return _read(statement)
+    return _read(statement, cue_of(statement) if cue is Cue.NONE else cue)
 
 
 def words_of(text: str) -> tuple[str, ...]:
@@ -91,10 +94,9 @@ def words_of(text: str) -> tuple[str, ...]:
     return tuple(words_en.SAME_WORDS.get(word, word) for word in stems)
 
 
-def _read(statement: str) -> Claim:
+def _read(statement: str, cue: Cue) -> Claim:
     language = language_of(statement)
     words = words_zh if language is Language.ZH else words_en
-    cue = cue_of(statement)
     plain = _rewritten(unicodedata.normalize("NFKC", strip_cues(statement)).replace("’", "'"), words.PLAIN_FORMS)
     text, left = _as_state(plain, cue, language)
     ending = next(filter(None, (_find(pattern, _undated(text, language)) for pattern in words.ENDINGS)), None)
@@ -121,6 +123,7 @@ def _read(statement: str) -> Claim:
         names=frozenset(words_of(" ".join(_NAME.findall(text)))),
         owner=frozenset(words_of(owner["owner"])) if owner else frozenset(),
         one_of_many=bool(owner and _pattern(words.ANY_OF_MANY).fullmatch(owner["owner"])),
+        personal=bool(_find(words.PERSONAL, text)),
         matters=matters,
         tense=Tense.INTENDED if intended else Tense.PAST if past else Tense.PRESENT,
         negated=negated or bool(ending),
@@ -136,7 +139,7 @@ def _read(statement: str) -> Claim:
 
 
 def _as_state(text: str, cue: Cue, language: Language) -> tuple[str, str]:
-    """ "I moved from Cork to Leeds last month" is "I live in Leeds", and Cork was left."""
+    """The state that a change leads to, and what it left: from a move out of Cork, "I live in Leeds" and "Cork"."""
     words = words_zh if language is Language.ZH else words_en
     left = ""
     for pattern in words.DENIED_VALUES:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from memories.formation.identity.claims import Claim
-from memories.formation.identity.conflicts import LIGHT_WORDS, Ground, find_conflict
+from memories.formation.identity.conflicts import LIGHT_WORDS, NEAR_TOPIC, Ground, find_conflict
 from memories.formation.identity.passes import Passes
 from memories.inference.entailment import Entailment, Reading
 from memories.vocabulary import Cue
@@ -38,13 +38,16 @@ class Comparison:
     forward: Reading | None = None
     backward: Reading | None = None
     passes: int = 0
+    # Neither has all the words of the other: nuts, and walnuts.
+    drops_words: bool = False
 
 
 def compare(earlier: Claim, later: Claim, similarity: float, model: Entailment) -> Comparison:
     passes = Passes(model)
     relation, ground, sure = _relate(earlier, later, similarity, passes)
     forward, backward = passes.made(earlier.text, later.text), passes.made(later.text, earlier.text)
-    return Comparison(relation, ground, sure, forward, backward, passes.count)
+    nested = earlier.vocabulary <= later.vocabulary or later.vocabulary <= earlier.vocabulary
+    return Comparison(relation, ground, sure, forward, backward, passes.count, drops_words=not nested)
 
 
 def _relate(earlier: Claim, later: Claim, similarity: float, passes: Passes) -> tuple[Relation, Ground | None, bool]:
@@ -61,8 +64,17 @@ def _relate(earlier: Claim, later: Claim, similarity: float, passes: Passes) -> 
             return Relation.WEAKER if len(drops) > len(adds) else Relation.SAME, None, True
         if (adds or not drops) and later.cue is not Cue.ADDITION and _implies(later, earlier, passes):
             return Relation.RICHER if adds else Relation.SAME, None, True
-    both_lists = earlier.many_valued and later.many_valued and later.cue in (Cue.NONE, Cue.ADDITION)
-    return Relation.APART, None, similarity < SUSPICIOUSLY_ALIKE or both_lists
+    return Relation.APART, None, not _may_be_one_matter(earlier, later, similarity)
+
+
+def _may_be_one_matter(earlier: Claim, later: Claim, similarity: float) -> bool:
+    if later.cue is Cue.ADDITION:
+        return False
+    if not (earlier.personal or later.personal):
+        return similarity >= NEAR_TOPIC and bool(earlier.vocabulary & later.vocabulary - LIGHT_WORDS)
+    return similarity >= SUSPICIOUSLY_ALIKE and not (
+        earlier.many_valued and later.many_valued and later.cue is Cue.NONE
+    )
 
 
 def _plainly_the_same(one: Claim, other: Claim) -> bool:

@@ -143,7 +143,13 @@ def _alternative(earlier: Claim, later: Claim, similarity: float, passes: Passes
         return None if passes.entails_either_way(earlier.text, later.text, CONFIRMS) else Conflict(Ground.ALTERNATIVE)
     one_choice = preferred and (earlier.words[-1] == later.words[-1] or len(earlier.words) == len(later.words) == 2)
     least = HINTS if one_choice or switched else CONTRADICTS
-    return Conflict(Ground.ALTERNATIVE) if passes.conflict_both_ways(earlier.text, later.text, least) else None
+    if passes.conflict_both_ways(earlier.text, later.text, least):
+        return Conflict(Ground.ALTERNATIVE)
+    # A rule with a condition conflicts with a rule without one in one direction only.
+    conditional = not (earlier.personal or later.personal) and len(later.words) > len(earlier.words)
+    if conditional and passes.read(later.text, earlier.text).contradicts >= CONTRADICTS:
+        return Conflict(Ground.ALTERNATIVE, firm=False)
+    return None
 
 
 def _differ_in_one_place(earlier: Claim, later: Claim) -> bool:

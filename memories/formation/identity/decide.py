@@ -25,6 +25,8 @@ class Standing:
     edited: bool = False
     safety: bool = False
     same_session: bool = False
+    # It was said at first hand, and the statement was only derived.
+    outranks: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +51,8 @@ def decide(comparison: Comparison, cue: Cue, known: Standing) -> Verdict:
             return Verdict(Decision.REINFORCEMENT, "It follows from a known fact that says more.")
         case Relation.RICHER if known.pinned or known.edited:
             return Verdict(Decision.NEW, "It adds detail to a fact whose wording an operator has fixed: both are kept.")
+        case Relation.RICHER if known.outranks or (known.safety and comparison.drops_words):
+            return Verdict(Decision.NEW, "It adds detail to a known fact, but may not say all of it: both are kept.")
         case Relation.RICHER:
             return Verdict(Decision.REFINEMENT, "It implies a known fact and adds detail.")
         case Relation.CONFLICT:
@@ -63,6 +67,8 @@ def _settle_conflict(comparison: Comparison, cue: Cue, known: Standing) -> tuple
         return Decision.CONTRADICTION, "and only a person may overrule an operator's edit"
     if known.safety:
         return Decision.CONTRADICTION, "and only a person may overrule a safety fact"
+    if known.outranks:
+        return Decision.CONTRADICTION, "and a derived memory replaces nothing that was said at first hand"
     if not comparison.sure:
         return Decision.CONTRADICTION, "but part of the known fact may still be true"
     if cue is Cue.CORRECTION:

@@ -78,7 +78,8 @@ CHANGES = (
     (r"^i (?:have )?turned (?P<to>\d+)", r"I am \g<to> years old"),
     (r"^(?:i|we) (?:have )?(?:started|taken up|took up) (?P<to>\w+ing\b.*)", r"I am \g<to>"),
     (
-        r"^(?:i|we) (?:have )?(?:changed|updated|switched) (?:my|our) (?P<what>.{1,40}?) (?:from .{1,40}? )?to (?P<to>.+)",
+        r"^(?:i|we) (?:have )?(?:changed|updated|switched) (?:my|our) (?P<what>.{1,40}?) "
+        r"(?:from .{1,40}? )?to (?P<to>.+)",
         r"My \g<what> is \g<to>",
     ),
     (r"^my (?P<what>.{1,40}?) (?:has )?changed (?:from .{1,40}? )?to (?P<to>.+)", r"My \g<what> is \g<to>"),
@@ -110,6 +111,7 @@ IMPLIED_DENIALS = (
     (r"^i live (?:alone|by myself|on my own)", "I live with someone."),
 )
 
+PERSONAL = r"\b(?:i|my|me)\b"
 PEOPLE = (
     r"(?:grand|step)?(?:mother|father|son|daughter|parents?|child(?:ren)?)|mum|mom|dad|grand[mp]a|wife|husband|partner"
     r"|(?:girl|boy)friend|fianc[eé]e?|sister|brother|kids?|baby|aunt|uncle|cousin|niece|nephew|friend|colleague"

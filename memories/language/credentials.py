@@ -9,6 +9,7 @@ import re
 from memories.language.lexicon import en, zh
 
 MASK = "[secret]"
+_SHORTEST_PASSWORD = 3
 _LONGEST_PASSPHRASE_WORDS = 6
 
 _PRIVATE_KEY = re.compile(
@@ -35,9 +36,10 @@ _AUTHORIZATION = re.compile(
     re.ASCII | re.IGNORECASE,
 )
 _PASSWORD_NAMES = r"pass(?:word|wd|phrase|code)|pwd|(?:card|bank|atm|debit)[ _-]pin|cv[vc]|密码|密碼|口令"
+_PIN = r"\bpin(?:[ ](?:code|number)|码)?(?=(?:[ ]is|[:=：是为])[ ]?\d{4,8}\b)"
 _KEY_NAMES = r"(?:api|access|secret|private)[ _-]?key|secret|token|密钥|秘钥|令牌"
 _NAMED = re.compile(
-    rf"""(?:(?P<password>{_PASSWORD_NAMES})|{_KEY_NAMES})
+    rf"""(?:(?P<password>{_PASSWORD_NAMES}|{_PIN})|{_KEY_NAMES})
     (?: ["']?[ ]{{0,4}}(?P<assigned>[:=：])
       | (?:[ ](?:for|to|of|on|at)(?:[ ][\w.@'-]{{1,40}}){{1,4}}?)?[ ](?:is|was)(?:[ ](?:now|still))?(?:[ ]?:|(?=[ ]))
       | [ ]to(?=[ ]) | [ ]?(?:就是|是|为|為|(?:改|换|设|设置)[成为]了?)[:：]? | (?P<bare>)
@@ -104,11 +106,11 @@ def _value_after(name: re.Match[str]) -> tuple[int, int] | None:
         value = found[0].rstrip(".,;)\"'")
         if _looks_random(value, name):
             return start, start + len(value)
-        if announced and any(map(str.isalnum, value)) and not _is_remark(value):
+        if announced and len(value) >= _SHORTEST_PASSWORD and not _is_remark(value):
             end = start + len(value)
             return start, end if name["assigned"] == "=" else _passphrase_end(text, end)
     elif announced and (found := _CHINESE_VALUE.match(text, start)):
-        return None if found[0].startswith(tuple(zh.PASSWORD_REMARKS)) else found.span()
+        return None if "的" in found[0] or found[0].startswith(tuple(zh.PASSWORD_REMARKS)) else found.span()
     return None
 
 
@@ -120,7 +122,8 @@ def _looks_random(value: str, name: re.Match[str]) -> bool:
 
 def _is_remark(word: str) -> bool:
     plain = word.lower().rstrip("!?")
-    return plain in en.STOP_WORDS or plain in en.PASSWORD_REMARKS or plain.endswith("n't")
+    participle = word.isalpha() and word.islower() and len(word) > 5 and word.endswith("ed")
+    return participle or plain in en.STOP_WORDS or plain in en.PASSWORD_REMARKS or plain.endswith("n't")
 
 
 def _passphrase_end(text: str, end: int) -> int:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import sentencex
 
+from memories.language.lexicon import en
 from memories.language.spans import Span
 
 MAX_SENTENCE_CHARS = 400
@@ -20,6 +21,9 @@ _VERBATIM = re.compile(
     r"(?:https?://|www\.)[!#-;=?-~]*[\w/=#-]|`[^`\n]{1,200}`|^ {0,8}\d{1,3}\.(?= )|[\ud800-\udfff]",
     re.ASCII | re.MULTILINE,
 )
+_FALSE_ABBREVIATION = re.compile(
+    rf"\b(?:{'|'.join(en.NOT_ABBREVIATIONS)})(?=\.\s+[^\d\s])|\b(?:[A-Z]\.)?[A-Z](?=\. (?:I|My|We)\b(?!\.))"
+)
 _LINE_BREAK = re.compile(rf"\n(?:(?<![^\n]{{{_WRAPPED_LINE_CHARS}}}[a-z,]\n)|(?![A-Za-z]))\s*")
 _CUTS = tuple(
     re.compile(f"(?s).*{mark}") for mark in (r"\n", r"(?:[.!?]\s|[。！？])", r"(?:[;:,]\s|[；：，、])", r"\s")
@@ -29,7 +33,7 @@ _UNBROKEN = re.compile(r"[!-~]*")
 
 def split_sentences(text: str) -> list[Span]:
     """Stripped spans in order, with only white space between them. A fenced code block counts as a sentence."""
-    shielded = _VERBATIM.sub(lambda found: "x" * len(found[0]), text)
+    shielded = _FALSE_ABBREVIATION.sub(_blot, _VERBATIM.sub(_blot, text))
     spans: list[Span] = []
     position = 0
     for code in _FENCED.finditer(text):
@@ -39,6 +43,10 @@ def split_sentences(text: str) -> list[Span]:
     spans += _prose(shielded, Span(position, len(text)))
     stripped = (span.stripped(text) for span in spans)
     return [span for span in stripped if span.start < span.end]
+
+
+def _blot(found: re.Match[str]) -> str:
+    return "x" * len(found[0])
 
 
 def _prose(text: str, span: Span) -> Iterator[Span]:

@@ -74,6 +74,9 @@ FILLER = _phrases("""
     for the help, appreciate it, i appreciate it, have a nice day, have a good day, good to know, one moment
 """)
 
+# Ordinary words that sentencex takes for abbreviations (Me. for Maine), so that it would not end a sentence there.
+NOT_ABBREVIATIONS = _words("me art no No ok Ok OK ill miss may May fed con arc id ID rep reps gen co op ll re LA")
+
 QUESTION_WORDS = _words("what when where which who whom whose why how")
 AUXILIARIES = _words("""
     am is are was were do does did have has had can could shall should will would may might isn't aren't don't doesn't

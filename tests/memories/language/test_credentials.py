@@ -25,6 +25,7 @@ SECRETS = [
     ("AWS_SECRET_ACCESS_KEY={}", BODY + "/x+y"),
     ("my api key is {}", BODY),
     ("我的密码是{}，别告诉别人", "abc12345"),
+    ("My PIN is {}.", "4471"),
     ("wifi密码：{}", "sunshine"),
     ("银行卡密码{}", "886421"),
     ("口令是{}。", "芝麻开门"),
@@ -55,6 +56,8 @@ def test_a_secret_is_masked_and_the_rest_is_kept(sentence, secret):
         "task-management-and-planning-tools use sk-learn-style-estimators",
         "the bearer responsible, see https://example.com:8080/a@b",
         "password: str",
+        "The password is generated daily, and a password is 12 characters. My pin is shiny.",
+        "密码为6位数字，密码是保护账户的第一道防线",
         "passwords2024.txt",
     ],
 )

@@ -10,6 +10,8 @@ WRAPPED = "The migration failed on the second replica because the lock held by\n
     ("gap", "sentences"),
     [
         (" ", ["Dr. Lee paid $3.50.", "I'm glad.", "It's Ann's turn!"]),
+        (" ", ["It suits me.", "I like art.", "No.", "My flat is No. 5."]),
+        (" ", ["I live in the U.S.", "I take vitamin D.", "My hero is J. K. Rowling."]),
         ("", ["我有一只猫。", "它叫“小白”！", "你呢？"]),
         (" ", ["See https://example.com/a.B?x=1.Y for more.", "Call `a.B()` next."]),
         ("\n", ["Run this:", "```python\nx = a.B()\n\nprint('Hi. There')\n```", "It works."]),

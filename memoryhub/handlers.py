@@ -17,7 +17,7 @@ _PATHS = {
     JobName.MAINTAIN: "lifecycle.maintain.maintain_subject",
     JobName.RETAIN: "lifecycle.retention.apply_retention",
     JobName.ERASE: "lifecycle.erasure.run_erasure",
-    JobName.IMPORT: "memoryhub.integrations.imports.run_import",
+    JobName.IMPORT: "memoryhub.integrations.imports.uploads.run_import",
 }
 
 

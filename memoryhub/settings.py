@@ -118,6 +118,7 @@ INSTALLED_APPS = [
     "memories",
     "retrieval",
     "lifecycle",
+    "memoryhub.integrations",
     *CONSOLE_APPS,
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -134,7 +135,7 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     *CONSOLE_MIDDLEWARE,
 ]
-API_PATHS = ("/api/", "/v1/", "/v2/", "/v3/", "/healthz", "/readyz")
+API_PATHS = ("/api/", "/v1/", "/v2/", "/v3/", "/openai/", "/healthz", "/readyz")
 
 ROOT_URLCONF = "memoryhub.urls"
 WSGI_APPLICATION = "memoryhub.wsgi.application"

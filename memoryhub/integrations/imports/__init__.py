@@ -1,0 +1,1 @@
+"""Importing history from files: source -> a reader for each format -> entries -> observations."""

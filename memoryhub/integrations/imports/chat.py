@@ -1,0 +1,46 @@
+"""A conversation as OpenAI's messages: `{"messages": [...]}`, a bare list of them, or one alone."""
+
+from collections.abc import Iterator
+
+from memories.errors import Invalid
+from memories.inputs import parse
+from memories.observation_input import MessageInput
+from memoryhub.integrations.imports.entries import (
+    Conversation,
+    Fields,
+    Format,
+    Message,
+    Problem,
+    fields_of,
+    identifier_of,
+    list_of,
+    problem,
+    time_of,
+)
+from memoryhub.integrations.messages import INSTRUCTIONS, storable_message
+
+SUBJECT_FIELDS = ("subject", "user_id", "user")
+SESSION_FIELDS = ("session", "session_id", "conversation_id")
+TIME_FIELDS = ("observed_at", "timestamp", "created_at", "created", "create_time", "time")
+
+
+def read_chat(record: Fields) -> Conversation:
+    if "messages" not in record:
+        return Conversation(Format.CHAT, identifier_of(record, *SESSION_FIELDS), None, list(_messages([record])))
+    messages = list(_messages(list_of(record["messages"], "messages")))
+    return Conversation(
+        Format.CHAT, identifier_of(record, *SESSION_FIELDS, "id"), time_of(record, *TIME_FIELDS), messages
+    )
+
+
+def _messages(listed: list[object]) -> Iterator[Message | Problem]:
+    for number, value in enumerate(listed, 1):
+        position = f"message {number}"
+        try:
+            message = fields_of(value, "message")
+            role = str(message.get("role")).strip().lower()
+            if role not in INSTRUCTIONS:
+                body = storable_message({**message, "role": role}) | {"id": identifier_of(message, "id")}
+                yield Message(position, parse(MessageInput, body), time_of(message, *TIME_FIELDS))
+        except Invalid as error:
+            yield problem(position, error)

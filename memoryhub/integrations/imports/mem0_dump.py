@@ -1,0 +1,40 @@
+"""A memory as mem0's `get_all` returns it."""
+
+from memories.errors import Invalid
+from memories.inputs import parse
+from memories.observation_input import ObservationInput
+from memoryhub.integrations.imports.entries import (
+    Entry,
+    Fields,
+    NoSubject,
+    digest,
+    fields_of,
+    identifier_of,
+    list_of,
+    time_of,
+)
+from memoryhub.integrations.mem0.owners import ID_FIELDS, Owner
+
+
+def read_mem0(record: Fields, subject: str | None) -> Entry:
+    ids = {field: identifier_of(record, field) for field in ID_FIELDS} | ({"user_id": subject} if subject else {})
+    if not any(ids.values()):
+        raise NoSubject
+    owner = parse(Owner, ids)
+    text, theirs = record["memory"], identifier_of(record, "id")
+    if not isinstance(text, str) or not text.strip():
+        raise Invalid("memory", "must be text, and not empty")
+    metadata = dict(fields_of(record.get("metadata") or {}, "metadata"))
+    if categories := list_of(record.get("categories"), "categories"):
+        metadata.setdefault("categories", categories)
+
+    created_at, updated_at = time_of(record, "created_at"), time_of(record, "updated_at")
+    fact = {
+        "text": text,
+        # As a slot, so that the same memory with a newer text in a later dump replaces this one.
+        "key": theirs and f"mem0:{theirs}",
+        "valid_from": updated_at,
+        "valid_until": time_of(record, "expiration_date"),
+    }
+    given = {**owner.place, "observed_at": created_at or updated_at, "metadata": metadata, "facts": [fact]}
+    return Entry(digest(owner.subject, owner.scope, theirs, text), parse(ObservationInput, given))

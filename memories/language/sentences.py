@@ -46,7 +46,7 @@ def split_sentences(text: str) -> list[Span]:
 
 
 def _blot(found: re.Match[str]) -> str:
-    return "x" * len(found[0])
+    return "_" * len(found[0])
 
 
 def _prose(text: str, span: Span) -> Iterator[Span]:

@@ -57,7 +57,7 @@ class RecallFigures:
 def recall_figures(project: Project, window: Window, now: datetime | None = None) -> RecallFigures:
     starts = window.starts(now or timezone.now())
     rows = RecallTally.objects.filter(
-        project=project, step_seconds=window.step.total_seconds(), start__range=(starts[0], starts[-1])
+        project=project, step_seconds=window.step_seconds, start__range=(starts[0], starts[-1])
     )
     steps: dict[datetime, list[Sequence[float]]] = {start: [] for start in starts}
     bands = defaultdict(list)

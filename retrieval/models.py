@@ -1,6 +1,7 @@
 """The recall log, each memory's use, and the tallies behind the dashboard. Only `LoggedRecall.request` is content."""
 
 from typing import Self
+from uuid import UUID
 
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
@@ -19,7 +20,7 @@ class LoggedRecallQuerySet(models.QuerySet["LoggedRecall"]):
     def in_project(self, project: Project) -> Self:
         return self.filter(project=project).exclude(links__subject__erasing=True)
 
-    def find(self, project: Project, pk: object) -> "LoggedRecall":
+    def find(self, project: Project, pk: UUID) -> "LoggedRecall":
         logged = self.in_project(project).filter(pk=pk).first()
         if logged is None:
             raise NotFound("No such recall")

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
+from typing import Any
 
 from django.db.models import Q
 
@@ -24,6 +25,10 @@ class Window(StrEnum):
     @property
     def step(self) -> timedelta:
         return _STEPS[self][0]
+
+    @property
+    def step_seconds(self) -> int:
+        return int(self.step.total_seconds())
 
     def starts(self, now: datetime) -> list[datetime]:
         """When each step of the window begins; the last is the one under way. Steps are aligned in UTC."""
@@ -73,7 +78,7 @@ def adding(expressions: Mapping[str, str]) -> str:
 
     Every writer takes the rows in the same order, so two cannot deadlock.
     """
-    steps = ", ".join(str(int(window.step.total_seconds())) for window in Window)
+    steps = ", ".join(str(window.step_seconds) for window in Window)
     sums = ", ".join(f"{counter} = tally.{counter} + excluded.{counter}" for counter in expressions)
     return f"""
         INSERT INTO retrieval_recalltally AS tally (project_id, step_seconds, start, band, {", ".join(expressions)})
@@ -84,7 +89,7 @@ def adding(expressions: Mapping[str, str]) -> str:
     """
 
 
-def place(project_id: int, at: datetime, latency_ms: float) -> dict[str, object]:
+def place(project_id: int, at: datetime, latency_ms: float) -> dict[str, Any]:
     return {"project": project_id, "at": at, "band": math.ceil(math.log(max(latency_ms, 1), BAND_RATIO))}
 
 
@@ -92,5 +97,5 @@ def prune_tallies(project: Project, now: datetime) -> int:
     """Delete the steps that have left their window. Returns how many rows went."""
     past = Q()
     for window in Window:
-        past |= Q(step_seconds=window.step.total_seconds(), start__lt=window.starts(now)[0])
+        past |= Q(step_seconds=window.step_seconds, start__lt=window.starts(now)[0])
     return RecallTally.objects.filter(past, project=project).delete()[0]

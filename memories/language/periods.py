@@ -129,4 +129,5 @@ def season(today: date, first_month: int, years: int = 0) -> Period:
 
 
 def _moved(now: datetime, unit: Unit, count: int) -> date:
-    return (now + _STEPS[unit] * count).date()
+    then: datetime = now + _STEPS[unit] * count
+    return then.date()

@@ -66,9 +66,8 @@ def wait_until_formed(project: Project, on_progress: Callable[[int], object]) ->
 def ask(project: Project, conversations: Sequence[Conversation], effort: Effort) -> Iterator[Answer]:
     for conversation in conversations:
         for question in conversation.questions:
-            request = RecallRequest(
-                subject=conversation.subject, query=question.query, now=question.now, limit=DEPTH, effort=effort
-            )
+            asked = {"subject": conversation.subject, "query": question.query, "now": question.now}
+            request = RecallRequest.model_validate(asked | {"limit": DEPTH, "effort": effort})
             started = time.perf_counter()
             found = search(project, request)
             milliseconds = (time.perf_counter() - started) * 1000

@@ -33,7 +33,7 @@ TALLY = """
 
 def fill_log(project, count, now):
     """A month of recalls with log-normal latency, and the tallies that logging each would have left."""
-    steps = [int(window.step.total_seconds()) for window in Window]
+    steps = [window.step_seconds for window in Window]
     values = {"project": project.pk, "count": count, "now": now, "ratio": BAND_RATIO, "steps": steps}
     with connection.cursor() as cursor:
         cursor.execute("SELECT setseed(0)")

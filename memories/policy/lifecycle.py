@@ -15,7 +15,8 @@ class LifecyclePolicy(Section):
         description="By type, how long a fact with no stated end holds after it was last said.",
     )
     consolidation_occasions: int = Field(3, ge=3, description="How many occasions make a pattern.")
-    consolidation_similarity: Share = Field(0.5, description="How alike the experiences of one pattern must be.")
+    consolidation_similarity: Share = Field(0.33, description="How alike the experiences of one pattern must be.")
+    chat_similarity: Share = Field(0.5, description="The same for chat with no scope, where much sounds alike.")
     compaction_confidence: Share = Field(0.6, description="Only facts at or below this confidence are compacted.")
     compaction_similarity: Share = Field(0.9, description="How alike two facts must be to be compacted.")
     archive_idle_days: Days | None = Field(365, description="How long a memory of low value may go unused.")

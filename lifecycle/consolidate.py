@@ -1,0 +1,83 @@
+"""Finding the patterns among a subject's episodes, and redoing those whose sources have changed."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from uuid import UUID
+
+from django.db.models import Exists, OuterRef
+
+from lifecycle.batches import preceding, since_last_run
+from lifecycle.derive import derive, gist_of_event, occasion_of, standing_episodes
+from lifecycle.patterns import Experience, Pattern, find_patterns, themes_of
+from memories.inference.embedder import get_embedder
+from memories.jobs.lease import Lease
+from memories.language.speech import is_question
+from memories.models import Derivation, Evidence, Family, Subject, Transition
+from memories.models.family import FamilyQuerySet
+from memories.policy.lifecycle import LifecyclePolicy
+from memories.search import index
+from memories.vocabulary import Form, Role
+
+
+def experiences_in(subject: Subject) -> FamilyQuerySet:
+    """An assistant's words are nobody's experience, and a pattern that somebody deleted is not drawn again."""
+    unwanted = Transition.objects.filter(memory_id=OuterRef("pk"), action="derivative_deleted")
+    return standing_episodes(subject).filter(~Exists(unwanted), archived_at=None).exclude(role=Role.ASSISTANT)
+
+
+def may_consolidate(subject: Subject) -> FamilyQuerySet:
+    return since_last_run(experiences_in(subject), subject)
+
+
+def consolidate(lease: Lease, batch: Sequence[Family]) -> None:
+    policy = lease.job.project.policy.lifecycle
+    earlier = _experiences(preceding(experiences_in(lease.subject), batch), policy)
+    pool = earlier + _experiences(batch, policy)
+    related = Derivation.objects.filter(source__in=[experience.id for experience in pool]).values("derived")
+    known = defaultdict(list)
+    for derived, source in (
+        Derivation.objects.filter(derived__in=related).order_by("pk").values_list("derived", "source")
+    ):
+        known[derived].append(source)
+
+    for pattern in find_patterns(pool, len(earlier), known, policy.consolidation_occasions):
+        derive(lease, pattern)
+        lease.take_turns()
+
+
+def rederive(lease: Lease) -> None:
+    """Redo what is stale. `sources` in the job's arguments are what a deletion left of a derived memory."""
+    if survivors := lease.job.args.get("sources"):
+        derive(lease, Pattern(None, tuple(map(UUID, survivors))))
+    for family in Family.objects.filter(subject=lease.subject, derived=True, stale=True, deleting=False):
+        derive(lease, Pattern(family.pk, tuple(family.sources.values_list("source", flat=True))))
+    with lease.finish():
+        pass
+
+
+def _experiences(episodes: Sequence[Family], policy: LifecyclePolicy) -> list[Experience]:
+    episodes = [episode for episode in episodes if not is_question(episode.current_revision.text)]
+    cited = Evidence.objects.filter(revision__in=[episode.current_revision_id for episode in episodes])
+    sources = {row[0]: row[1:] for row in cited.values_list("revision", "observation", "observation__form")}
+    episodes = [episode for episode in episodes if episode.current_revision_id in sources]
+
+    events = [episode for episode in episodes if sources[episode.current_revision_id][1] == Form.EVENT]
+    gists = {event.pk: gist for event in events if (gist := gist_of_event(event))}
+    vectors = index.vectors_of([episode.pk for episode in episodes])
+    if gists:
+        vectors |= dict(zip(gists, get_embedder().embed(list(gists.values())), strict=True))
+
+    return [
+        Experience(
+            id=episode.pk,
+            group=(episode.speaker, *sorted(episode.scope.items())),
+            occasion=occasion_of(episode.session, sources[episode.current_revision_id][0]),
+            vector=vectors[episode.pk],
+            themes=themes_of(gists.get(episode.pk, episode.current_revision.text)),
+            least_similarity=(
+                policy.chat_similarity if episode.role and not episode.scope else policy.consolidation_similarity
+            ),
+        )
+        for episode in episodes
+        if episode.pk in vectors
+    ]

@@ -1,0 +1,65 @@
+"""Deciding which subjects need maintenance, and taking one through its stages."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import astuple, dataclass
+
+from django.db.models import Exists, F, OuterRef, Q
+from django.utils import timezone
+
+from lifecycle import archive, compact, consolidate, expire
+from lifecycle.batches import Position, next_batch
+from memories.jobs.lease import Lease
+from memories.jobs.names import JobName
+from memories.jobs.queue import enqueue
+from memories.models import Family, Lane, Project, Subject
+from memories.models.family import FamilyQuerySet
+
+
+@dataclass(frozen=True)
+class Stage:
+    """`run` may see a batch twice after a crash, and must then change nothing more."""
+
+    select: Callable[[Subject], FamilyQuerySet]
+    run: Callable[[Lease, Sequence[Family]], None]
+
+
+STAGES = (
+    Stage(expire.may_expire, expire.expire),
+    Stage(compact.may_compact, compact.compact),
+    Stage(consolidate.may_consolidate, consolidate.consolidate),
+    Stage(archive.may_archive, archive.archive),
+)
+
+
+def plan_maintenance() -> None:
+    """Ask for a job for each subject that has changed or has something due, and for each project's retention."""
+    own = Family.objects.filter(subject=OuterRef("pk"))
+    for project in Project.objects.all():
+        needs_it = (
+            Q(maintained_at=None)
+            | Q(changed_at__gt=F("maintained_at"))
+            | Exists(expire.newly_expired(own))
+            | Exists(archive.idle_and_of_low_value(own, project.policy.lifecycle))
+        )
+        for subject in Subject.objects.in_project(project).filter(needs_it).iterator():
+            enqueue(JobName.MAINTAIN, Lane.BULK, subject, once=True)
+        enqueue(JobName.RETAIN, Lane.BULK, project, once=True)
+
+
+def maintain_subject(lease: Lease) -> None:
+    if not lease.job.args:
+        # The step waits for whoever is writing memories, so that all from before this time are seen.
+        with lease.step(started=timezone.now().isoformat(), stage=0, after=None):
+            pass
+    while (number := lease.job.args["stage"]) < len(STAGES):
+        after = lease.job.args["after"]
+        if batch := next_batch(STAGES[number].select(lease.subject), after and Position(*after)):
+            STAGES[number].run(lease, batch)
+            progress = {"after": list(astuple(Position.of(batch[-1])))}
+        else:
+            progress = {"stage": number + 1, "after": None}
+        with lease.step(**progress):
+            pass
+        lease.take_turns()
+    with lease.finish():
+        Subject.objects.filter(pk=lease.subject.pk).update(maintained_at=lease.job.args["started"])

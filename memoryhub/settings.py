@@ -86,7 +86,7 @@ DATABASES: dict[str, dict[str, Any]] = {
         "ENGINE": "django.db.backends.postgresql",
         "NAME": _database.pop("dbname"),
         **{part.upper(): _database.pop(part, "") for part in ("user", "password", "host", "port")},
-        "OPTIONS": {"pool": _pool, "connect_timeout": 5, **_database},
+        "OPTIONS": {"pool": _pool, "prepare_threshold": 0, "connect_timeout": 5, **_database},
         "CONN_HEALTH_CHECKS": True,
     }
 }

@@ -1,40 +1,116 @@
-"""From a query to the memories that answer it."""
+"""From a query to the memories that answer it: understand, narrow, select, load."""
 
+import time
 from uuid import uuid4
 
-from django.db.models import Q
+from django.conf import settings
+from django.db import DEFAULT_DB_ALIAS
 from django.utils import timezone
 
-from memories.models import Family, Project, Subject
-from memories.records import load_records
-from memories.search import index
-from memories.vocabulary import FactType, Kind
-from retrieval.types import Recall, Recalled, RecallRequest
+from memories.models import ActiveModel, Project, Subject
+from memories.search.scan import Narrowing, scan
+from memories.statements import fetch
+from memories.vocabulary import Kind
+from retrieval.archived import archived_sheet
+from retrieval.cache import RequestCache
+from retrieval.explain import fate, scorings
+from retrieval.load import Wanted, load
+from retrieval.log import Cost, log_recall
+from retrieval.query_vector import query_vector
+from retrieval.selection import Selection, select
+from retrieval.standing import standing_facts
+from retrieval.trace import Fate, Reading, Stage, Trace
+from retrieval.types import Recall, RecallRequest
+from retrieval.understand import Query, understand, widen
+from retrieval.widening import surroundings
 
-MIN_COSINE = 0.2
+# A summary is found by its session, or when it is asked for.
+USUAL_KINDS = (Kind.EPISODIC, Kind.SEMANTIC)
+
+_SUBJECTS = f"""
+    SELECT model.name, model.baseline, {", ".join(f"subject.{field.column}" for field in Subject._meta.concrete_fields)}
+    FROM memories_subject subject LEFT JOIN memories_activemodel model ON true
+    WHERE project_id = %(project)s AND subject.name = ANY(%(names)s::varchar[]) AND NOT erasing
+    ORDER BY array_position(%(names)s::varchar[], subject.name)
+"""
 
 
 def recall(project: Project, request: RecallRequest) -> Recall:
-    return search(project, request)
+    start = time.perf_counter()
+    found = search(project, request)
+    cost = Cost((time.perf_counter() - start) * 1000, found.trace.cache_hits, found.trace.cache_lookups)
+    log_recall(project, request, found, cost)
+    return found
 
 
 def search(project: Project, request: RecallRequest, *, standing: bool = False) -> Recall:
-    """A recall that is not logged."""
-    subjects = list(Subject.objects.in_project(project).filter(name__in=request.subjects))
-    at = request.as_of or request.now or timezone.now()
-    families = Family.objects.filter(subject__in=subjects).recallable().exclude(valid_until__lte=at)
-    families = families.filter(kind__in=request.kinds or [Kind.EPISODIC, Kind.SEMANTIC])
-    (probe,) = index.prepare([request.query])
-    cosines = {
-        revision.family: cosine
-        for subject in subjects
-        for revision, cosine in index.nearest(subject.pk, families, probe, request.limit)
-        if cosine >= MIN_COSINE
-    }
-    best = sorted(cosines, key=lambda family: -cosines[family])[: request.limit]
-    always = list(families.filter(Q(type=FactType.SAFETY) | Q(pinned=True))) if standing else []
-    found = [
-        Recalled(**vars(record), score=min(1, cosines.get(family, 0)), disputed_by=[])
-        for family, record in zip(best + always, load_records(best + always), strict=True)
-    ]
-    return Recall(uuid4(), found[: len(best)], [], subjects=subjects, standing=found[len(best) :])
+    """A recall that is not logged. With `standing`, it also gives the facts that are due whatever the query."""
+    trace, policy = Trace(), project.policy.ranking
+    cache = RequestCache(trace)
+    with trace.timing(Stage.UNDERSTAND):
+        subjects, model = _subjects(project, request)
+        narrowing = _narrowing(request, subjects)
+        query = understand(request.query, request.now or narrowing.at)
+        if query.needs_memory:
+            query = widen(query, surroundings(query, subjects, request.session, narrowing))
+        trace.reading = _reading(query)
+
+    selection = None
+    if subjects and query.needs_memory:
+        vector = query_vector(query, model.name, narrowing.subject_ids, cache, trace)
+        with trace.timing(Stage.NARROW):
+            sheet = scan(narrowing, model.name, vector)
+            if request.include_archived:
+                sheet += archived_sheet(query, narrowing, model.name, vector)
+            trace.remaining[Stage.NARROW] = len(sheet)
+        selection = select(sheet, query, request, narrowing, model, policy, trace) if len(sheet) else None
+
+    with trace.timing(Stage.LOAD):
+        relevant = selection.above(policy.floor) if selection else []
+        wanted = relevant[: request.limit]
+        trace.remaining |= {Stage.FLOOR: len(relevant), Stage.LIMIT: len(wanted)}
+        scores = {one.family: one.score for one in relevant}
+        due = [Wanted(fact.id, fact.number, scores.get(fact.id, 0)) for fact in standing_facts(narrowing)] if standing else []
+        records = load(wanted + due, subjects, query.terms, narrowing.at, cache)
+    with trace.timing(Stage.CACHE):
+        cache.flush()
+
+    memories = [record for record in records[: len(wanted)] if record]
+    if request.explain and selection:
+        explained = scorings(selection, policy.weights)
+        trace.scores = [explained[memory.id] for memory in memories]
+    if request.why_not and query.needs_memory:
+        trace.why_not = fate(request.why_not, narrowing, selection, {memory.id for memory in memories}, policy)
+    elif request.why_not:
+        trace.why_not = Fate(request.why_not, Stage.UNDERSTAND, "The query needs no memory.")
+    always = [record for record in records[len(wanted) :] if record]
+    return Recall(uuid4(), memories, trace.degraded, trace, subjects, always)
+
+
+def _subjects(project: Project, request: RecallRequest) -> tuple[list[Subject], ActiveModel]:
+    rows = fetch(_SUBJECTS, {"project": project.pk, "names": request.subjects})
+    name, baseline = rows[0][:2] if rows and rows[0][0] else (settings.EMBEDDING_MODEL, 0)
+    return [Subject.from_db(DEFAULT_DB_ALIAS, (), row[2:]) for row in rows], ActiveModel(name=name, baseline=baseline)
+
+
+def _narrowing(request: RecallRequest, subjects: list[Subject]) -> Narrowing:
+    return Narrowing(
+        subject_ids=[subject.pk for subject in subjects],
+        at=request.as_of or request.now or timezone.now(),
+        as_of=request.as_of is not None,
+        kinds=request.kinds or USUAL_KINDS,
+        types=request.types or (),
+        scope=request.scope or {},
+    )
+
+
+def _reading(query: Query) -> Reading:
+    start, end = query.window or (None, None)
+    return Reading(
+        needs_memory=query.needs_memory,
+        terms=tuple(query.terms),
+        intents=tuple(sorted(query.intents)),
+        widened_with=query.widened_with,
+        window_start=start,
+        window_end=end,
+    )

@@ -19,8 +19,8 @@ class Stage(StrEnum):
     CANDIDATES = "candidates"
     RANK = "rank"
     RERANK = "rerank"
-    FLOOR = "floor"
     DIVERSIFY = "diversify"
+    FLOOR = "floor"
     LIMIT = "limit"
     LOAD = "load"
 

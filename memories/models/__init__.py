@@ -6,11 +6,12 @@ from memories.models.observation import Observation, ObservationStatus
 from memories.models.project import ApiKey, Project
 from memories.models.review import Review
 from memories.models.revision import Revision
-from memories.models.search import Entry, Posting, Vector
+from memories.models.search import ActiveModel, Entry, Vector
 from memories.models.subject import Block, Subject
 from memories.models.transition import Transition
 
 __all__ = [
+    "ActiveModel",
     "ApiKey",
     "Block",
     "Candidate",
@@ -23,7 +24,6 @@ __all__ = [
     "Lane",
     "Observation",
     "ObservationStatus",
-    "Posting",
     "Project",
     "Review",
     "Revision",

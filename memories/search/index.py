@@ -1,3 +1,5 @@
+"""Writing the search tables, and the look-ups that formation and maintenance make in them."""
+
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -11,8 +13,18 @@ from pgvector.django import CosineDistance
 
 from memories.inference.embedder import get_embedder
 from memories.language.terms import terms
-from memories.models import Entry, Family, Posting, Revision, Vector
+from memories.models import Entry, Family, Revision, Vector
+from memories.search.active_model import active_name, hold_active
+from memories.search.traits import TERM, codes_of, pack_traits
+from memories.statements import fetch
 from memories.timeline import Period
+from memories.vocabulary import Kind
+
+# The ORM would send each vector as text, which takes longer than all the rest of the write.
+_ADD_VECTOR = """
+    INSERT INTO memories_vector (subject_id, entry_id, model, embedding)
+    VALUES (%(subject)s, %(entry)s, %(model)s, %(embedding)b::halfvec) RETURNING id
+"""
 
 
 @dataclass(frozen=True)
@@ -24,10 +36,10 @@ class Indexable:
     terms: Counter[str]
 
 
-def prepare(texts: Sequence[str]) -> list[Indexable]:
+def prepare(texts: Sequence[str], model: str | None = None) -> list[Indexable]:
     if not texts:
         return []
-    embedder = get_embedder()
+    embedder = get_embedder(model or active_name())
     windows = [[span.of(text) for span in embedder.windows(text)] for text in texts]
     vectors = embedder.embed([window for pieces in windows for window in pieces])
     rows = np.split(vectors, np.cumsum([len(pieces) for pieces in windows])[:-1])
@@ -36,39 +48,55 @@ def prepare(texts: Sequence[str]) -> list[Indexable]:
 
 def add(revisions: Sequence[Revision], indexables: Sequence[Indexable]) -> None:
     """Index saved revisions, each with its `family` loaded."""
-    entries = Entry.objects.bulk_create(
-        Entry(
-            subject_id=revision.subject_id,
-            family_id=revision.family_id,
-            revision=revision,
-            valid_from=revision.valid_from,
-            valid_until=revision.valid_until,
-            length=indexable.terms.total(),
-        )
-        for revision, indexable in zip(revisions, indexables, strict=True)
+    if not revisions:
+        return
+    model = hold_active(indexables[0].model)
+    if any(indexable.model != model for indexable in indexables):
+        # The model was changed after these were prepared.
+        indexables = prepare([revision.text for revision in revisions], model)
+    entries = Entry.objects.bulk_create(map(entry_of, revisions, (indexable.terms for indexable in indexables)))
+    add_vectors(entries, indexables)
+
+
+def entry_of(revision: Revision, counted_terms: Counter[str]) -> Entry:
+    family = revision.family
+    return Entry(
+        subject_id=revision.subject_id,
+        family_id=family.pk,
+        revision=revision,
+        kind=family.kind,
+        speaker=family.speaker,
+        valid_from=revision.valid_from if family.kind == Kind.SEMANTIC else revision.said_at,
+        valid_until=revision.valid_until,
+        traits=pack_traits(revision, counted_terms.total()),
+        terms=codes_of(counted_terms.elements()).tobytes(),
     )
-    pairs = list(zip(entries, indexables, strict=True))
-    Vector.objects.bulk_create(
-        Vector(subject_id=entry.subject_id, entry=entry, model=indexable.model, embedding=HalfVector(vector))
-        for entry, indexable in pairs
-        for vector in indexable.vectors
-    )
-    Posting.objects.bulk_create(
-        Posting(subject_id=entry.subject_id, entry=entry, term=term, count=count)
-        for entry, indexable in pairs
-        for term, count in indexable.terms.items()
-    )
+
+
+def add_vectors(entries: Sequence[Entry], indexables: Sequence[Indexable]) -> None:
+    for entry, indexable in zip(entries, indexables, strict=True):
+        place = {"subject": entry.subject_id, "entry": entry.pk, "model": indexable.model}
+        for vector in indexable.vectors:
+            fetch(_ADD_VECTOR, place | {"embedding": HalfVector(vector)})
 
 
 def sync(family: Family, periods: Sequence[Period]) -> None:
     """Bring a family's entries in line with its state. A retracted revision gets an empty interval."""
     by_revision = {period.revision.pk: period for period in periods}
-    for entry in family.entries.all():
-        period = by_revision.get(entry.revision_id)
-        interval = (period.start, period.end) if period else (entry.valid_from, entry.valid_from)
-        if interval != (entry.valid_from, entry.valid_until):
-            entry.valid_from, entry.valid_until = interval
-            entry.save(update_fields=["valid_from", "valid_until"])
+    entries = list(family.entries.select_related("revision"))
+    for entry in entries:
+        before = (entry.valid_from, entry.valid_until, entry.speaker, bytes(entry.traits))
+        if (period := by_revision.get(entry.revision_id)) is None:
+            entry.valid_until = entry.valid_from
+        elif family.kind == Kind.SEMANTIC:
+            entry.valid_from, entry.valid_until = period.start, period.end
+        else:
+            # Whatever time an episode speaks of, it is known from when it was said.
+            entry.valid_from, entry.valid_until = min(other.revision.said_at for other in entries), period.end
+        entry.revision.family, entry.speaker = family, family.speaker
+        entry.traits = pack_traits(entry.revision, len(entry.terms) // TERM.itemsize)
+        if before != (entry.valid_from, entry.valid_until, entry.speaker, entry.traits):
+            entry.save(update_fields=["valid_from", "valid_until", "speaker", "traits"])
 
 
 def remove(family_ids: Iterable[UUID]) -> None:
@@ -90,7 +118,7 @@ def nearest(subject_id: int, families: QuerySet[Family], probe: Indexable, limit
 def vectors_of(family_ids: Iterable[UUID]) -> dict[UUID, NDArray[np.float32]]:
     """One unit vector for the current revision of each family that is indexed."""
     current = Family.objects.filter(pk__in=family_ids).values("current_revision_id")
-    rows = Vector.objects.filter(entry__revision_id__in=current, model=get_embedder().name)
+    rows = Vector.objects.filter(entry__revision_id__in=current, model=active_name())
     sums: dict[UUID, NDArray[np.float32]] = {}
     for family_id, embedding in rows.values_list("entry__family_id", "embedding"):
         sums[family_id] = sums.get(family_id, 0) + np.asarray(embedding, dtype=np.float32)

@@ -1,0 +1,100 @@
+"""The few dozen memories worth a closer look, with what can change about them and so is not in the scan."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from uuid import UUID
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memories.search.scan import Narrowing, Sheet
+from memories.statements import fetch
+from retrieval.matching import Values
+
+# Beyond the limit, so that enough are left once facts, their episodes and repeats have been folded together.
+SPARE_CANDIDATES = 40
+CANDIDATES_A_RESULT = 2
+
+# OFFSET 0 and the sub-selects keep each look-up on its index, whatever the statistics say.
+_DETAILS = """
+    WITH chosen AS MATERIALIZED (
+        SELECT family.*, entry FROM unnest(%(families)b::uuid[], %(entries)b::bigint[]) AS wanted(id, entry),
+        LATERAL (SELECT {columns} FROM memories_family WHERE id = wanted.id OFFSET 0) family
+    ), related AS (
+        SELECT {columns} FROM memories_family
+        WHERE id = ANY(ARRAY(SELECT successor_id FROM chosen WHERE successor_id IS NOT NULL))
+        UNION
+        SELECT {columns} FROM memories_family
+        WHERE %(scoped)s AND subject_id = ANY(%(subjects)s::bigint[]) AND kind = 'semantic'
+        AND key IN (SELECT key FROM chosen WHERE key <> '')
+    )
+    SELECT id, subject_id, key, nullif(scope, '{{}}'), confidence, derived, pinned OR disputed OR type = 'safety',
+        coalesce(outdated_at <= %(at)s, false), successor_id,
+        coalesce((SELECT usefulness FROM retrieval_memoryuse WHERE memory_id = family.id), 0),
+        (SELECT array_agg((SELECT family_id FROM memories_revision WHERE id = revision_id))
+            FROM memories_evidence WHERE episode_id = family.id),
+        (SELECT halfvec_send(embedding) FROM memories_vector
+            WHERE entry_id = family.entry AND model = %(model)s ORDER BY id LIMIT 1)
+    FROM (
+        SELECT * FROM chosen UNION ALL SELECT *, NULL FROM related WHERE id <> ALL(%(families)b::uuid[])
+    ) family
+""".format(columns="id, subject_id, key, type, scope, confidence, derived, pinned, disputed, outdated_at, successor_id")
+_VECTOR_HEADER_BYTES = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    id: UUID
+    row: int  # in the sheet
+    subject_id: int
+    key: str
+    scope: Mapping[str, str]
+    confidence: float
+    derived: bool
+    # Pinned, disputed or a matter of safety: never folded into the episode that states it.
+    flagged: bool
+    outdated: bool
+    successor: UUID | None
+    usefulness: float
+    # For an episode: the memories that cite it.
+    cited_by: tuple[UUID, ...]
+
+
+@dataclass(frozen=True)
+class Pool:
+    candidates: list[Candidate]
+    # A row for each candidate; zeros where it has no vector.
+    vectors: NDArray[np.float32]
+
+    @property
+    def rows(self) -> NDArray[np.int64]:
+        return np.array([candidate.row for candidate in self.candidates], dtype=np.int64)
+
+
+def best_rows(totals: Values, limit: int) -> NDArray[np.int64]:
+    size = min(len(totals), SPARE_CANDIDATES + CANDIDATES_A_RESULT * limit)
+    return np.sort(np.argpartition(-totals, size - 1)[:size])
+
+
+def gather(sheet: Sheet, rows: NDArray[np.int64], narrowing: Narrowing, model: str) -> Pool:
+    """These rows, and the admitted memories that may take their places: successors, and other values of a key."""
+    row_of = {UUID(bytes=family): row for family, row in zip(sheet.traits["family"][rows].tolist(), rows.tolist(), strict=True)}
+    values = {
+        "families": list(row_of),
+        "entries": sheet.entry_ids[list(row_of.values())].tolist(),
+        "subjects": list(narrowing.subject_ids),
+        "scoped": bool(narrowing.scope),
+        "at": narrowing.at,
+        "model": model,
+    }
+    candidates, packed = [], []
+    for pk, subject_id, key, scope, *state, cited_by, vector in fetch(_DETAILS, values):
+        if (row := row_of[pk] if pk in row_of else sheet.row_of(pk.bytes)) is not None:
+            confidence, derived, flagged, outdated, successor, usefulness = state
+            candidates.append(
+                Candidate(pk, row, subject_id, key, scope or {}, confidence, derived, flagged, outdated, successor, usefulness, tuple(cited_by or ()))
+            )
+            packed.append((vector or b"")[_VECTOR_HEADER_BYTES:])
+    width = max(map(len, packed), default=0)
+    vectors = np.frombuffer(b"".join(vector.ljust(width, b"\0") for vector in packed), ">f2")
+    return Pool(candidates, vectors.astype(np.float32).reshape(len(packed), width // 2))

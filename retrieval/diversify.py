@@ -1,0 +1,129 @@
+"""From ranked candidates to the places of the reply: each matter once, and its current state first. Pure."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Protocol
+from uuid import UUID
+
+import numpy as np
+
+from memories.search.scan import Sheet
+from retrieval.candidates import Candidate, Pool
+from retrieval.rank import Ranking
+
+NEAR_DUPLICATE_COSINE = 0.93
+# A fact gives way to its episode when the episode is this much more on topic: the query is about the rest of it.
+EPISODE_ADVANTAGE = 0.12
+
+
+class Keyed(Protocol):
+    @property
+    def key(self) -> str: ...
+    @property
+    def scope(self) -> Mapping[str, str]: ...
+
+
+@dataclass
+class Place:
+    """One result. `pooled` are the repeats whose evidence it carries."""
+
+    index: int  # in the pool
+    score: float
+    pooled: list[int] = field(default_factory=list)
+
+
+@dataclass
+class Arrangement:
+    places: list[Place]
+    # Why a candidate has no place of its own.
+    folded: dict[UUID, str]
+
+
+def arrange(ranking: Ranking, pool: Pool, sheet: Sheet, scope: Mapping[str, str]) -> Arrangement:
+    candidates = pool.candidates
+    places = {candidate.id: Place(index, float(ranking.scores[index])) for index, candidate in enumerate(candidates)}
+    folded: dict[UUID, str] = {}
+
+    def fold(loser: UUID, winner: UUID, reason: str) -> None:
+        places[winner].score = max(places[winner].score, places.pop(loser).score)
+        folded[loser] = f"{reason} {winner}"
+
+    for episode, fact, fact_wins in _statements(ranking, pool, sheet):
+        if episode in places and fact in places:
+            if fact_wins:
+                fold(episode, fact, "Its place went to the fact that it states,")
+            else:
+                fold(fact, episode, "The episode that states it matches better, and has its place:")
+    keyed = [candidate for candidate in candidates if candidate.key] if scope else []
+    for wide in keyed:
+        rivals = (other for other in keyed if other.id in places and _same_speaker(other, wide, sheet))
+        if wide.id in places and (narrow := next((other for other in rivals if shadows(other, wide, scope)), None)):
+            fold(wide.id, narrow.id, "A narrower scope has its own value for this key:")
+    for kept, repeat in _repeats(pool, sheet):
+        if kept.id in places and repeat.id in places:
+            places[kept.id].pooled += [places[repeat.id].index, *places[repeat.id].pooled]
+            fold(repeat.id, kept.id, "It is a near-duplicate of")
+
+    for candidate in candidates:
+        if candidate.outdated and candidate.id in places and candidate.successor in places:
+            successor = places[candidate.successor]
+            successor.score = max(successor.score, places[candidate.id].score)
+
+    def order(place: Place) -> tuple[float, bool, float, float]:
+        candidate = candidates[place.index]
+        return -place.score, candidate.outdated, -ranking.totals[place.index], -sheet.traits["said"][candidate.row]
+
+    return Arrangement(sorted(places.values(), key=order), folded)
+
+
+def shadows(narrow: Keyed, wide: Keyed, asked: Mapping[str, str]) -> bool:
+    """Only inside a scope does its value hide the general one, so the recall must name what makes it narrower."""
+    narrower_by = narrow.scope.items() - wide.scope.items()
+    return (
+        bool(narrow.key)
+        and narrow.key == wide.key
+        and narrow.scope.items() > wide.scope.items()
+        and narrower_by <= asked.items()
+    )
+
+
+def _same_speaker(one: Candidate, other: Candidate, sheet: Sheet) -> bool:
+    speakers = sheet.traits["speaker"]
+    return one.subject_id == other.subject_id and bool(speakers[one.row] == speakers[other.row])
+
+
+def _statements(ranking: Ranking, pool: Pool, sheet: Sheet) -> list[tuple[UUID, UUID, bool]]:
+    """Each episode with a fact that it states, and whether the fact has the place; the facts that do come first."""
+    facts = {
+        candidate.id: index
+        for index, candidate in enumerate(pool.candidates)
+        if not sheet.traits["episode"][candidate.row] and not candidate.derived
+    }
+    pairs = []
+    for index, episode in enumerate(pool.candidates):
+        for fact in [] if episode.outdated else facts.keys() & episode.cited_by:
+            advantage = ranking.topicality[index] - ranking.topicality[facts[fact]]
+            if advantage <= EPISODE_ADVANTAGE or not pool.candidates[facts[fact]].flagged:
+                pairs.append((advantage, episode.id, fact))
+    return [(episode, fact, advantage <= EPISODE_ADVANTAGE) for advantage, episode, fact in sorted(pairs)]
+
+
+def _repeats(pool: Pool, sheet: Sheet) -> list[tuple[Candidate, Candidate]]:
+    """Pairs of which the first says all that the second does. A cosine alone would take 52 for 53, and no for yes."""
+    traits, pairs = sheet.traits, []
+    for first, second in np.argwhere(np.triu(pool.vectors @ pool.vectors.T, 1) >= NEAR_DUPLICATE_COSINE).tolist():
+        repeat, kept = sorted(
+            (pool.candidates[first], pool.candidates[second]),
+            key=lambda one: (traits["length"][one.row], not traits["episode"][one.row], traits["said"][one.row], one.row),
+        )
+        words = iter(sheet.terms_of(kept.row).tolist())
+        if (
+            not repeat.flagged
+            and (repeat.scope, repeat.outdated) == (kept.scope, kept.outdated)
+            and repeat.key in ("", kept.key)
+            and _same_speaker(repeat, kept, sheet)
+            and all(traits[name][repeat.row] == traits[name][kept.row] for name in ("negated", "assistant"))
+            and all(word in words for word in sheet.terms_of(repeat.row).tolist())
+        ):
+            pairs.append((kept, repeat))
+    return pairs

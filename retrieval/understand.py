@@ -1,0 +1,115 @@
+"""Reading a query: what it is about, when, and what kind of answer it wants. Pure."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from memories.language.intent import REQUEST, Intent, intents_of
+from memories.language.lexicon import asking, en
+from memories.language.sentences import split_sentences
+from memories.language.sentiment import sentiment
+from memories.language.speech import is_filler, is_question
+from memories.language.terms import fold, keywords, terms
+from memories.language.times import find_times
+
+# The weight of the rest of a long query, beside 1 for the sentence that asks.
+CONTEXT_MEANING, CONTEXT_TERM = 1.0, 0.3
+REPEATED_TERM_POWER = 0.5
+# The same for what a short query is widened with.
+WIDENING_MEANING, WIDENING_TERM = 1.0, 0.3
+FOLLOW_UP_KEYWORDS = 2
+# Bounds on the work that one query can cause.
+MAX_PASSAGE_CHARS = 600
+MAX_TERMS = 96
+
+_LABEL = re.compile(r"^[ \t]*[<\[【*]{0,2}(\w[\w .'-]{0,30}?)[>\]】*]{0,2}[ \t]*[:：][ \t*]*", re.MULTILINE)
+_QUOTES = " \t\r\n\"“”"
+
+
+@dataclass(frozen=True)
+class Query:
+    text: str
+    # The sentence that asks; for a query of one sentence, all of it.
+    focus: str
+    # The texts whose vectors, so weighted, add up to the query's.
+    passages: tuple[tuple[str, float], ...]
+    terms: dict[str, float]
+    intents: frozenset[Intent]
+    window: tuple[datetime, datetime] | None
+    sentiment: float
+    widened_with: tuple[str, ...] = ()
+
+    @property
+    def needs_memory(self) -> bool:
+        return not is_filler(self.text)
+
+    @property
+    def is_vague(self) -> bool:
+        """It asks for something and does not say what: "recommend one", "推荐一个"."""
+        return len(self.terms) < MAX_TERMS and not self.window and not terms(REQUEST.sub(" ", fold(self.text)))
+
+    @property
+    def is_follow_up(self) -> bool:
+        """It leans on what was just said: "and how old is she?"."""
+        return Intent.BACK_REFERENCE in self.intents and len(keywords(self.text)) <= FOLLOW_UP_KEYWORDS
+
+
+def understand(text: str, now: datetime) -> Query:
+    asked = _without_other_side(text)
+    sentences = [span.of(asked) for span in split_sentences(asked)]
+    sentences = [sentence for sentence in sentences if not is_filler(sentence)] or [asked]
+    place = len(sentences) - 1
+    focus = sentences[place][-MAX_PASSAGE_CHARS:]
+    whole = " ".join(sentences)[-MAX_PASSAGE_CHARS:]
+    passages = ((focus, 1.0),) if whole == focus else ((focus, 1.0), (whole, CONTEXT_MEANING))
+
+    weights = {term: CONTEXT_TERM * count**REPEATED_TERM_POWER for term, count in Counter(terms(text)).items()}
+    weights |= {term: weights.get(term, 0) + 1 - CONTEXT_TERM for term in terms(focus)}
+    times = find_times(focus, now)
+    return Query(
+        text=text,
+        focus=focus,
+        passages=passages,
+        terms=dict(Counter(weights).most_common(MAX_TERMS)),
+        intents=intents_of(whole),
+        window=(min(time.start for time in times), max(time.end for time in times)) if times else None,
+        sentiment=sentiment(whole),
+    )
+
+
+def widen(query: Query, texts: Sequence[str]) -> Query:
+    """Add what a short query leaves unsaid. The last text matters most."""
+    if not texts:
+        return query
+    context = " ".join(texts)[-MAX_PASSAGE_CHARS:]
+    return replace(
+        query,
+        passages=(*query.passages, (context, WIDENING_MEANING * (1 + query.is_vague))),
+        terms=dict.fromkeys(terms(context)[-MAX_TERMS:], WIDENING_TERM) | query.terms,
+        widened_with=tuple(texts),
+    )
+
+
+def named_speakers(text: str, speakers: Collection[str]) -> list[str]:
+    """The speakers that the text names, in full or by their first name, in the order in which it names them."""
+    plain = fold(text)
+    places = {}
+    for speaker in speakers:
+        for name in {fold(speaker).strip(), *fold(speaker).split()[:1]}:
+            # Someone may be called Will, and then only the capital tells the name from the word.
+            where, spelling = (text, name.title()) if name in en.STOP_WORDS else (plain, name)
+            pattern = rf"(?<![a-z0-9]){re.escape(spelling)}(?![a-z0-9])"
+            if name and spelling in where and (found := re.search(pattern, where)):
+                places[speaker] = found.start()
+    return sorted(places, key=lambda speaker: (places[speaker], speaker))
+
+
+def _without_other_side(text: str) -> str:
+    """Of a transcript, the user's turns without their labels; any other text as it is."""
+    _, *pieces = _LABEL.split(text)
+    turns = [(fold(label), said.strip(_QUOTES)) for label, said in zip(pieces[::2], pieces[1::2], strict=True)]
+    if not any(label in asking.ASSISTANT_NAMES for label, _ in turns):
+        return text
+    return "\n".join(said for label, said in turns if label not in asking.ASSISTANT_NAMES).strip() or text

@@ -86,6 +86,7 @@ DATABASES: dict[str, dict[str, Any]] = {
         "ENGINE": "django.db.backends.postgresql",
         "NAME": _database.pop("dbname"),
         **{part.upper(): _database.pop(part, "") for part in ("user", "password", "host", "port")},
+        # The threshold reaches only `memories.statements`: the ORM binds on the client, and prepares nothing.
         "OPTIONS": {"pool": _pool, "prepare_threshold": 0, "connect_timeout": 5, **_database},
         "CONN_HEALTH_CHECKS": True,
     }

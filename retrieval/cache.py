@@ -6,7 +6,6 @@ Every key has a lifetime, and is listed under its subject so that a deletion can
 import hashlib
 import logging
 import time
-
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import cast

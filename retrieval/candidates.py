@@ -78,7 +78,10 @@ def best_rows(totals: Values, limit: int) -> NDArray[np.int64]:
 
 def gather(sheet: Sheet, rows: NDArray[np.int64], narrowing: Narrowing, model: str) -> Pool:
     """These rows, and the admitted memories that may take their places: successors, and other values of a key."""
-    row_of = {UUID(bytes=family): row for family, row in zip(sheet.traits["family"][rows].tolist(), rows.tolist(), strict=True)}
+    row_of = {
+        UUID(bytes=family): row
+        for family, row in zip(sheet.traits["family"][rows].tolist(), rows.tolist(), strict=True)
+    }
     values = {
         "families": list(row_of),
         "entries": sheet.entry_ids[list(row_of.values())].tolist(),
@@ -92,7 +95,20 @@ def gather(sheet: Sheet, rows: NDArray[np.int64], narrowing: Narrowing, model: s
         if (row := row_of[pk] if pk in row_of else sheet.row_of(pk.bytes)) is not None:
             confidence, derived, flagged, outdated, successor, usefulness = state
             candidates.append(
-                Candidate(pk, row, subject_id, key, scope or {}, confidence, derived, flagged, outdated, successor, usefulness, tuple(cited_by or ()))
+                Candidate(
+                    pk,
+                    row,
+                    subject_id,
+                    key,
+                    scope or {},
+                    confidence,
+                    derived,
+                    flagged,
+                    outdated,
+                    successor,
+                    usefulness,
+                    tuple(cited_by or ()),
+                )
             )
             packed.append((vector or b"")[_VECTOR_HEADER_BYTES:])
     width = max(map(len, packed), default=0)

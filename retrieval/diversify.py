@@ -114,7 +114,12 @@ def _repeats(pool: Pool, sheet: Sheet) -> list[tuple[Candidate, Candidate]]:
     for first, second in np.argwhere(np.triu(pool.vectors @ pool.vectors.T, 1) >= NEAR_DUPLICATE_COSINE).tolist():
         repeat, kept = sorted(
             (pool.candidates[first], pool.candidates[second]),
-            key=lambda one: (traits["length"][one.row], not traits["episode"][one.row], traits["said"][one.row], one.row),
+            key=lambda one: (
+                traits["length"][one.row],
+                not traits["episode"][one.row],
+                traits["said"][one.row],
+                one.row,
+            ),
         )
         words = iter(sheet.terms_of(kept.row).tolist())
         if (

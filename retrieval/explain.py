@@ -12,7 +12,7 @@ from retrieval.trace import Fate, Scoring, Stage
 
 
 def scorings(selection: Selection, weights: Weights) -> dict[UUID, Scoring]:
-    """For every candidate. A score may be higher than its total earns: it is then that of a memory whose place it has."""
+    """For every candidate. A score above what its total earns is that of a memory whose place it took."""
     ranking = selection.ranking
     placed = {place.index: place.score for place in selection.arrangement.places}
     return {

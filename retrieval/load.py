@@ -1,10 +1,8 @@
 """The chosen memories as records. PostgreSQL has the last word here on whether each may be shown."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
-from functools import lru_cache
-from typing import Any
 from uuid import UUID
 
 from pydantic import BaseModel, TypeAdapter
@@ -15,7 +13,6 @@ from memories.models.observation import at_offset
 from memories.records import EvidenceRecord, to_record
 from memories.search.scan import WITHHELD
 from memories.statements import fetch
-from memories.vocabulary import Kind
 from retrieval.cache import RequestCache, pointer_key, revision_key
 from retrieval.types import Recalled, Rival
 
@@ -43,7 +40,8 @@ _LOAD = f"""
                 'text', (SELECT text FROM memories_revision WHERE id = other.current_revision_id)
             ) ORDER BY review.created_at)::text
             FROM memories_review review
-            JOIN memories_family other ON other.id = CASE WHEN existing_id = family.id THEN rival_id ELSE existing_id END
+            JOIN memories_family other
+                ON other.id = CASE WHEN existing_id = family.id THEN rival_id ELSE existing_id END
             WHERE (existing_id = family.id OR rival_id = family.id) AND resolved_at IS NULL AND NOT {WITHHELD}
         ) END,
         CASE WHEN revision.id <> current_revision_id THEN (

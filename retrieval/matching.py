@@ -67,7 +67,7 @@ def match_meaning(sheet: Sheet, baseline: float, words: WordMatch) -> Values:
 
 
 def match_time(sheet: Sheet, window: tuple[datetime, datetime] | None) -> tuple[Values, Values]:
-    """How near to the window each memory was said, and how near the time that it names is. People are loose with dates."""
+    """How near the window each memory was said, and the time that it names lies. People are loose with dates."""
     if window is None:
         return np.zeros(len(sheet)), np.zeros(len(sheet))
     start, end = map(day_of, window)

@@ -17,7 +17,7 @@ from retrieval.explain import fate, scorings
 from retrieval.load import Wanted, load
 from retrieval.log import Cost, log_recall
 from retrieval.query_vector import query_vector
-from retrieval.selection import Selection, select
+from retrieval.selection import select
 from retrieval.standing import standing_facts
 from retrieval.trace import Fate, Reading, Stage, Trace
 from retrieval.types import Recall, RecallRequest
@@ -70,7 +70,11 @@ def search(project: Project, request: RecallRequest, *, standing: bool = False) 
         wanted = relevant[: request.limit]
         trace.remaining |= {Stage.FLOOR: len(relevant), Stage.LIMIT: len(wanted)}
         scores = {one.family: one.score for one in relevant}
-        due = [Wanted(fact.id, fact.number, scores.get(fact.id, 0)) for fact in standing_facts(narrowing)] if standing else []
+        due = (
+            [Wanted(fact.id, fact.number, scores.get(fact.id, 0)) for fact in standing_facts(narrowing)]
+            if standing
+            else []
+        )
         records = load(wanted + due, subjects, query.terms, narrowing.at, cache)
     with trace.timing(Stage.CACHE):
         cache.flush()

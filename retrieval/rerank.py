@@ -4,8 +4,8 @@ import numpy as np
 
 from memories.inference.reranker import get_reranker
 from memories.policy.ranking import RankingPolicy
-from memories.statements import fetch
 from memories.search.scan import Sheet
+from memories.statements import fetch
 from retrieval.candidates import Pool
 from retrieval.rank import Ranking, scored
 from retrieval.signals import Signal

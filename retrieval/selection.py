@@ -3,14 +3,13 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
 
 from memories.models import ActiveModel
 from memories.policy.ranking import RankingPolicy
 from memories.search.scan import Narrowing, Sheet
 from retrieval.candidates import Pool, best_rows, gather
 from retrieval.diversify import Arrangement, arrange
-from retrieval.load import EVIDENCE_SHOWN, Wanted
+from retrieval.load import Wanted
 from retrieval.rank import Ranking, rank, total
 from retrieval.rerank import rerank, texts_to_read
 from retrieval.signals import measure

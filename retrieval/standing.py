@@ -45,7 +45,8 @@ def standing_facts(narrowing: Narrowing) -> list[Standing]:
         fact
         for fact in facts
         if not any(
-            (other.subject_id, other.speaker) == (fact.subject_id, fact.speaker) and shadows(other, fact, narrowing.scope)
+            (other.subject_id, other.speaker) == (fact.subject_id, fact.speaker)
+            and shadows(other, fact, narrowing.scope)
             for other in keyed
         )
     ]

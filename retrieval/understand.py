@@ -10,7 +10,7 @@ from memories.language.intent import REQUEST, Intent, intents_of
 from memories.language.lexicon import asking, en
 from memories.language.sentences import split_sentences
 from memories.language.sentiment import sentiment
-from memories.language.speech import is_filler, is_question
+from memories.language.speech import is_filler
 from memories.language.terms import fold, keywords, terms
 from memories.language.times import find_times
 
@@ -25,7 +25,7 @@ MAX_PASSAGE_CHARS = 600
 MAX_TERMS = 96
 
 _LABEL = re.compile(r"^[ \t]*[<\[【*]{0,2}(\w[\w .'-]{0,30}?)[>\]】*]{0,2}[ \t]*[:：][ \t*]*", re.MULTILINE)
-_QUOTES = " \t\r\n\"“”"
+_QUOTES = ' \t\r\n"“”'
 
 
 @dataclass(frozen=True)

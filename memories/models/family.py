@@ -10,7 +10,9 @@ from memories.models.project import Project
 from memories.models.subject import OwnedQuerySet, Subject
 from memories.vocabulary import FactType, Kind, Role, Status, choices
 
-WITHHELD = Q(deleting=True) | Q(stale=True) | Q(silenced=True) | Q(forgotten_at__isnull=False) | Q(merged_into__isnull=False)
+WITHHELD = (
+    Q(deleting=True) | Q(stale=True) | Q(silenced=True) | Q(forgotten_at__isnull=False) | Q(merged_into__isnull=False)
+)
 
 
 class FamilyQuerySet(OwnedQuerySet["Family"]):
@@ -89,7 +91,9 @@ class Family(models.Model):
             models.Index(fields=["created_at", "id"], name="family_created"),
             # Recall asks for the few memories that it must leave out, and for the few that are always due.
             models.Index(fields=["subject"], condition=WITHHELD, name="family_withheld"),
-            models.Index(fields=["subject"], condition=Q(type=FactType.SAFETY.value) | Q(pinned=True), name="family_standing"),
+            models.Index(
+                fields=["subject"], condition=Q(type=FactType.SAFETY.value) | Q(pinned=True), name="family_standing"
+            ),
         )
         constraints = (
             models.CheckConstraint(condition=Q(confidence__range=(0, 1)), name="confidence_is_a_share"),

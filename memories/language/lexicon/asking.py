@@ -10,7 +10,11 @@ WHEN = (
     r"\bhow many (?:days|weeks|months|years)\b",
     "什么时候|啥时候|何时|多久|哪一?[天年]|几月|几号",
 )
-AMOUNT = (r"\bhow (?:many|much|long|often|old|far)\b", r"\b(?:amount|total|price|cost|score|what time)\b", "多少|多大|多久|几")
+AMOUNT = (
+    r"\bhow (?:many|much|long|often|old|far)\b",
+    r"\b(?:amount|total|price|cost|score|what time)\b",
+    "多少|多大|多久|几",
+)
 ADVICE = (
     r"\b(?:recommend|suggest)(?:ation|ion)?s?\b",
     r"\b(?:advice|tips|ideas|options|help me|looking for)\b",
@@ -37,7 +41,11 @@ EARLIER = (
     r"\b(?:first|initial(?:ly)?|original(?:ly)?|previous(?:ly)?|earlier|earliest|used to|before)\b",
     "以前|之前|原来|最初|最早|第一次|起初",
 )
-BACK_REFERENCE = (r"\b(?:it|that|those|them|this one|he|she|there)\b", r"^(?:and|what about|how about)\b", "[它他她]|[那这][个些里儿]|呢\\W*$")
+BACK_REFERENCE = (
+    r"\b(?:it|that|those|them|this one|he|she|there)\b",
+    r"^(?:and|what about|how about)\b",
+    "[它他她]|[那这][个些里儿]|呢\\W*$",
+)
 # Words that ask for something without saying what.
 REQUEST = (
     r"\b(?:recommend\w*|suggest\w*|ideas?|advice|tips?|options?|give|show|tell|pick|choose|help|try|think|want|need|get)\b",

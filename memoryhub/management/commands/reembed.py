@@ -17,7 +17,9 @@ class Command(BaseCommand):
     help = "Move every memory to another embedding model while the hub runs. If interrupted, run it again."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--model", help="a sentence-transformers name or folder; default: MEMORYHUB_EMBEDDING_MODEL")
+        parser.add_argument(
+            "--model", help="a sentence-transformers name or folder; default: MEMORYHUB_EMBEDDING_MODEL"
+        )
 
     def handle(self, *args: Any, model: str | None, **options: Any) -> None:
         name = model or settings.EMBEDDING_MODEL

@@ -62,7 +62,7 @@ def derive(lease: Lease, pattern: Pattern) -> None:
         cited.select_related("revision__family__current_revision", "observation").defer("observation__content")
     )
     occasions = len({occasion_of(row.observation.session, row.observation_id) for row in evidence})
-    family = Family.objects.filter(pk=pattern.memory_id, deleting=False).first()
+    family = Family.objects.filter(pk=pattern.memory_id, deleting=False).first() if pattern.memory_id else None
 
     if family and family.edited:
         return _hand_over(lease, family)

@@ -48,18 +48,15 @@ def plan_maintenance() -> None:
 
 def maintain_subject(lease: Lease) -> None:
     if not lease.job.args:
-        # The step waits for whoever is writing memories, so that all from before this time are seen.
-        with lease.step(started=timezone.now().isoformat(), stage=0, after=None):
-            pass
+        # This waits for whoever is writing memories, so that all from before this time are seen.
+        lease.note(started=timezone.now().isoformat(), stage=0, after=None)
     while (number := lease.job.args["stage"]) < len(STAGES):
         after = lease.job.args["after"]
         if batch := next_batch(STAGES[number].select(lease.subject), after and Position(*after)):
             STAGES[number].run(lease, batch)
-            progress = {"after": list(astuple(Position.of(batch[-1])))}
+            lease.note(after=list(astuple(Position.of(batch[-1]))))
         else:
-            progress = {"stage": number + 1, "after": None}
-        with lease.step(**progress):
-            pass
+            lease.note(stage=number + 1, after=None)
         lease.take_turns()
     with lease.finish():
         Subject.objects.filter(pk=lease.subject.pk).update(maintained_at=lease.job.args["started"])

@@ -65,6 +65,11 @@ class Lease:
             yield
         self.job.args = args
 
+    def note(self, **progress: JsonValue) -> None:
+        """A step that only records progress."""
+        with self.step(**progress):
+            pass
+
     @contextmanager
     def finish(self) -> Iterator[None]:
         """The last step: its results and "done" commit together."""

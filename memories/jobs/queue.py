@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Mapping
 from datetime import datetime
 from functools import partial
 
@@ -21,12 +22,12 @@ def enqueue(
     lane: Lane,
     owner: Project | Subject | Observation,
     *,
-    args: dict[str, JsonValue] | None = None,
+    args: Mapping[str, JsonValue] | None = None,
     due_at: datetime | None = None,
     once: bool = False,
 ) -> Job:
     """Store a job, which goes when its owner is deleted. With `once`, an equal job that has not started serves."""
-    job = Job(name=name, lane=lane, args=args or {}, due_at=due_at or timezone.now())
+    job = Job(name=name, lane=lane, args=dict(args or {}), due_at=due_at or timezone.now())
     if isinstance(owner, Project):
         job.project_id = owner.pk
     elif isinstance(owner, Subject):

@@ -37,7 +37,7 @@ def schedule(intervals: Mapping[Callable[[], object], int]) -> None:
         for function, seconds in intervals.items():
             cron.register(function, CLOCK_QUEUE, interval=seconds, ttl=seconds * 5, result_ttl=0, failure_ttl=seconds)
         try:
-            cron.start()
+            cron.start()  # type: ignore[no-untyped-call]
         except RedisError:
             signal.signal(signal.SIGTERM, signal.SIG_DFL)
             signal.signal(signal.SIGINT, signal.SIG_DFL)

@@ -41,8 +41,11 @@ def admit(secret: str, permission: Permission) -> ApiKey:
 def _count_request(key: ApiKey) -> None:
     window, elapsed = divmod(int(time.time()), WINDOW_SECONDS)
     counter = f"rate:{key.pk}:{window}"
+    pipeline = get_redis().pipeline(transaction=False)
+    pipeline.incr(counter)
+    pipeline.expire(counter, WINDOW_SECONDS)
     try:
-        count = get_redis().pipeline(transaction=False).incr(counter).expire(counter, WINDOW_SECONDS).execute()[0]
+        count, _ = pipeline.execute()
     except RedisError:
         return  # Serving without a limit is better than refusing everyone.
     if count > settings.RATE_LIMIT:

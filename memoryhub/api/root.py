@@ -1,3 +1,4 @@
+from django.urls import URLPattern
 from ninja import NinjaAPI
 
 # Importing a module puts its routes on the routers.
@@ -27,4 +28,5 @@ for router in routers.ALL:
 
 urls = api.urls
 for pattern in urls[0]:
+    assert isinstance(pattern, URLPattern)
     pattern.callback = with_json_405(pattern.callback)

@@ -1,7 +1,24 @@
+import io
+import json
 import os
+from collections.abc import Iterable
+from wsgiref.types import StartResponse, WSGIEnvironment
 
+from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 
 os.environ["DJANGO_SETTINGS_MODULE"] = "memoryhub.settings"
 
-application = get_wsgi_application()
+django_application = get_wsgi_application()
+
+
+def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+    """Django takes a body with no Content-Length for an empty one, and some clients send every body in chunks."""
+    if "HTTP_TRANSFER_ENCODING" in environ:
+        limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        body = environ["wsgi.input"].read(limit + 1)
+        if len(body) > limit:
+            start_response("413 Content Too Large", [("Content-Type", "application/json")])
+            return [json.dumps({"detail": f"A body sent in chunks is over the limit of {limit >> 20} MiB"}).encode()]
+        environ |= {"wsgi.input": io.BytesIO(body), "CONTENT_LENGTH": str(len(body))}
+    return django_application(environ, start_response)

@@ -1,0 +1,106 @@
+"""The write path against its floors, with a real gunicorn and a real RQ worker."""
+
+import random
+import sys
+import time
+from statistics import median
+
+import pytest
+from django.db.models import Max, Min
+
+from memories.inference.embedder import get_embedder
+from memories.jobs.presence import live_lanes
+from memories.models import Job, Lane, Revision, Subject
+from tests.benchmarks.chatter import Caller, conversation, line, question
+from tests.live import MEMORYHUB, free_port, wait_until
+
+pytestmark = pytest.mark.benchmark
+
+OBSERVATIONS = "/api/v1/observations"
+WORKER = [*MEMORYHUB, "worker", "--lanes", "episodes"]
+
+
+@pytest.fixture
+def dice():
+    return random.Random(0)
+
+
+@pytest.fixture
+def caller(spawn, hub):
+    port = free_port()
+    spawn("web", [sys.executable, "-m", "tests.benchmarks.bare_site", "web"], PORT=port, WEB_WORKERS=1)
+
+    def connect():
+        try:
+            (caller := Caller(port, hub.secret)).post("/api/nothing", {})
+        except ConnectionError:
+            return None
+        return caller
+
+    return wait_until(connect)
+
+
+def seconds_to_embed(texts):
+    start = time.perf_counter()
+    get_embedder().embed(texts)
+    return time.perf_counter() - start
+
+
+def test_a_write_costs_at_most_one_and_a_half_bare_requests(caller, project, dice):
+    subject = Subject.objects.create(project=project, name="ada")
+    ours, bare = [], []
+    for _ in range(600):
+        messages = conversation(dice, 2)
+        ours.append(caller.timed(OBSERVATIONS, {"subject": "ada", "messages": messages}))
+        bare.append(caller.timed("/api/bare-write", {"subject_id": subject.pk, "messages": messages}))
+    ours, bare = median(ours[100:]), median(bare[100:])
+    print(f"\nPOST /observations p50 {ours:.2f} ms, two inserts and an enqueue {bare:.2f} ms: {ours / bare:.2f}x")
+    assert ours / bare <= 1.5
+
+
+def formation_share(spawn, hub, dice, *, observations, messages):
+    """The rate at which one worker forms a backlog, as a share of the rate at which its texts are embedded."""
+    hub.observe(event={"note": "The first write settles the embedding model."})
+    for number in range(observations):
+        hub.send(f"subject {number % 10}", messages=conversation(dice, messages))
+    jobs = Job.objects.filter(lane=Lane.EPISODES).exclude(subject__name="ada")
+    spawn("worker", WORKER)
+    wait_until(lambda: not jobs.pending().exists(), pause=1)
+    span = jobs.aggregate(start=Min("started_at"), end=Max("finished_at"))
+    texts = list(Revision.objects.exclude(subject__name="ada").values_list("text", flat=True))
+    assert len(texts) >= observations * messages
+    formed, embedded = len(texts) / (span["end"] - span["start"]).total_seconds(), len(texts) / seconds_to_embed(texts)
+    print(
+        f"\n{messages} messages a write: {formed:.0f} episodes/s, embedder {embedded:.0f}/s: {formed / embedded:.2f}x"
+    )
+    return formed / embedded
+
+
+@pytest.mark.parametrize("messages", [20, 2])
+def test_episodes_form_at_a_third_of_the_embedders_rate(spawn, hub, dice, messages):
+    assert formation_share(spawn, hub, dice, observations=1000 // messages, messages=messages) >= 1 / 3
+
+
+def test_a_one_line_write_is_recallable_within_ten_floors(spawn, caller, dice):
+    """From sending the write to the end of the first recall that returns it."""
+    spawn("episodes", WORKER)
+    spawn("knowledge", [*MEMORYHUB, "worker", "--lanes", "knowledge,bulk", "--nice", "10"])
+    wait_until(lambda: live_lanes() == set(Lane))
+    delays, floors = [], []
+    for _ in range(40):
+        text = f"{line(dice)} ({dice.randrange(10**6)})"
+        start = time.perf_counter()
+        caller.post(OBSERVATIONS, {"subject": "ada", "messages": [{"role": "user", "content": text}]})
+        recall = {"subject": "ada", "query": text}
+        while not any(
+            cited["quote"] in text and text[-7:] in cited["quote"]
+            for memory in caller.post("/api/v1/recall", recall)["memories"]
+            for cited in memory["evidence"]
+        ):
+            assert time.perf_counter() - start < 30
+        delays.append((time.perf_counter() - start) * 1000)
+        wait_until(lambda: not Job.objects.pending().exists())
+        floors += [seconds_to_embed([question(dice)]) * 1000 + caller.timed("/api/nothing", {}) for _ in range(5)]
+    delay, floor = median(delays), median(floors)
+    print(f"\nrecallable after {delay:.0f} ms, one embedding and an empty request {floor:.1f} ms: {delay / floor:.1f}x")
+    assert delay / floor <= 10

@@ -1,0 +1,11 @@
+def in_chunks(text):
+    yield b'{"subject": "chunked", "event": {"note": "'
+    yield text
+    yield b'"}}'
+
+
+def test_a_body_sent_in_chunks_is_read_up_to_the_limit(live_hub):
+    with live_hub.client() as client:
+        assert client.post("/observations", content=in_chunks(b"The tide turned.")).status_code == 202
+        refusal = client.post("/observations", content=in_chunks(b"x" * 2**21))
+    assert refusal.status_code == 413 and "2 MiB" in refusal.json()["detail"]

@@ -21,7 +21,9 @@ def rules_in_document(text: str) -> Iterator[Statement | Skipped]:
         clauses = list(split_clauses(view, sentence, grammar))
         if reason := gate_document_sentence(sentence.of(view), grammar):
             yield Skipped(sentence, reason)
-        elif any(states_rule(view[clause.core.start : sentence.end], grammar) for clause in clauses if clause.core.of(view)):
+        elif any(
+            states_rule(view[clause.core.start : sentence.end], grammar) for clause in clauses if clause.core.of(view)
+        ):
             span = Span(next(clause.start for clause in clauses if clause.core.of(view)), sentence.end)
             wording = " ".join(span.of(text).split())
             yield Statement(span, wording, FactType.RULE, cue_of(wording))

@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 
 from memories.formation.gate import Reason, Skipped, gate_rest_of_message, gate_rest_of_sentence
 from memories.language.cues import cue_of, strip_cues
-from memories.language.sentences import split_sentences
 from memories.language.spans import Span
 from memories.language.speech import is_filler, is_question
-from memories.language.statements.clauses import Clause, grammar_for, shielded, split_clauses
+from memories.language.statements.clauses import Clause, chat_sentences, grammar_for, shielded, split_clauses
 from memories.language.statements.grammar import Grammar, Who
 from memories.language.statements.reading import Reading, read_clause, type_of, with_subject
 from memories.vocabulary import Cue, FactType
@@ -35,11 +34,12 @@ class _Draft:
     reading: Reading
     opening: str  # Its wording up to `rest`, with any subject that the speaker left out.
     rest: int
+    lead_in: int  # Where the words begin that came after the last statement and led up to this one.
 
 
 def statements_in_speech(text: str) -> Iterator[Statement | Skipped]:
     view = shielded(text)
-    sentences = split_sentences(view)
+    sentences = list(chat_sentences(view))
     if sentences and grammar_for(last := sentences[-1].of(view)).frames.material_precedes.search(last):
         # "Translate that" points back at the sentence before it, unless its own sentence holds the material.
         handed_over = sentences[-2:]
@@ -129,6 +129,9 @@ class _Sentence:
         core, whole = clause.core.of(self.view), clause.whole.of(self.view)
         is_bound = self.is_open and bool(rules.binding.search(self.drafts[-1].span.of(self.view)))
         reading, subject, skip = self._reading(core)
+        if reading is None and self.setting is not None:
+            # "From now on, answer in French" has its shape only as a whole.
+            reading = read_clause(self.view[self.setting : clause.core.end], self.grammar)
         if self.is_open and (rules.dependent.match(whole) or (is_bound and (subject or self._replaces(whole)))):
             self._extend(clause)
         elif reading:
@@ -172,7 +175,8 @@ class _Sentence:
         start = clause.start if self.setting is None else self.setting
         opening = self.text[start : clause.core.start] + subject
         span = Span(start, clause.whole.end)
-        self.drafts.append(_Draft(span, reading, opening, clause.core.start + skip))
+        lead_in = self.drafts[-1].span.end if self.drafts else self.span.start
+        self.drafts.append(_Draft(span, reading, opening, clause.core.start + skip, lead_in))
         self.is_open, self.setting, self.subject = True, None, reading.subject
         if reading.who is Who.RELATIVE:
             self.relative = reading.subject
@@ -186,5 +190,7 @@ class _Sentence:
         wording = " ".join((draft.opening + self.text[draft.rest : draft.span.end]).split()).rstrip(_ENDINGS)
         text = wording[0].upper() + wording[1:] + self.grammar.clauses.full_stop
         cue = cue_of(f"{self.correction} {text}".strip())
+        if cue is Cue.NONE:
+            cue = cue_of(self.view[draft.lead_in : draft.span.start])
         type = type_of(wording.replace("’", "'"), draft.reading, self.grammar)
         return Statement(draft.span, text, type, cue, draft.reading.is_change)

@@ -27,11 +27,16 @@ def validity_of(text: str, type: str, is_change: bool, said_at: datetime) -> Val
     start = end = None
     for phrase in find_times(text, said_at):
         before, after = text[: phrase.span.start], text[phrase.span.end :]
+        onwards = grammar.onwards.search(phrase.span.of(text)) or grammar.onwards.match(after)
         if grammar.until.search(before):
             end = phrase.end
-        elif type != FactType.PLAN and (is_change or grammar.since.search(before) or grammar.onwards.match(after)):
+        elif type != FactType.PLAN and (is_change or grammar.since.search(before) or onwards):
             # "Today" began at midnight, which would put the change before what was said this morning.
             start = start or (None if phrase.start <= said_at < phrase.end else phrase.start)
-        elif type in PASSING_TYPES and phrase.end > said_at and (type == FactType.PLAN or phrase.end - phrase.start > ONE_DAY):
+        elif (
+            type in PASSING_TYPES
+            and phrase.end > said_at
+            and (type == FactType.PLAN or phrase.end - phrase.start > ONE_DAY)
+        ):
             end = phrase.end
     return Validity(start, end if end and end > (start or said_at) else None)

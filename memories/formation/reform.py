@@ -18,7 +18,9 @@ from memories.vocabulary import Form
 BATCH_SIZE = 500
 
 
-def reformable(project: Project, subject_name: str | None = None, since: datetime | None = None) -> QuerySet[Observation]:
+def reformable(
+    project: Project, subject_name: str | None = None, since: datetime | None = None
+) -> QuerySet[Observation]:
     """The formed observations whose free text is still held, and that no job is busy with."""
     busy = Job.objects.filter(observation=OuterRef("pk"), state__in=[JobState.WAITING, JobState.RUNNING])
     observations = Observation.objects.in_project(project).filter(

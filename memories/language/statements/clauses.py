@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from memories.language.cues import without_preamble
 from memories.language.script import HAN, Language, language_of
+from memories.language.sentences import split_sentences
 from memories.language.spans import Span
 from memories.language.statements.chinese import CHINESE
 from memories.language.statements.english import ENGLISH
@@ -19,6 +20,7 @@ _QUOTED = re.compile(
 )
 _ATTACHMENT = re.compile(r"\[\w{1,20}: [^\[\]]{0,500}\]")
 _APPOSITION = re.compile(r"\b[Mm]y (?:\w{1,20} ){0,2}\w{1,20}(?P<name>, [A-Z]\w{1,20},) ")
+_BEFORE_LOWER_CASE = re.compile(r"(?:[!?]|(?<=\w{3}|\w\w |\w \w)\.(?<!etc\.)|(?<=\d)\.)(?= +[a-z])")
 _SENTENCE_ENDS = ".!?。！？"
 _CLOSING_MARKS = " \t\r\n.!?。！？~～"
 
@@ -47,6 +49,17 @@ def shielded(text: str) -> str:
 def _blank_quote(found: re.Match[str]) -> str:
     last = found[0][-2]
     return '"' + "X" * (len(found[0]) - 3) + (last if last in _SENTENCE_ENDS else "X") + '"'
+
+
+def chat_sentences(text: str) -> Iterator[Span]:
+    """`split_sentences`, also where the next sentence begins in lower case, as it often does in chat."""
+    for sentence in split_sentences(text):
+        start = sentence.start
+        if not text.startswith("```", start):
+            for mark in _BEFORE_LOWER_CASE.finditer(text, start, sentence.end):
+                yield Span(start, mark.end()).stripped(text)
+                start = mark.end()
+        yield Span(start, sentence.end).stripped(text)
 
 
 def split_clauses(text: str, sentence: Span, grammar: Grammar) -> Iterator[Clause]:

@@ -6,7 +6,9 @@ from memories.language.statements.grammar import Clauses, Frames, pattern, words
 _ASKS = words("can could would will do does did is are am was should shall have has")
 _WH = words("what which who where when why how")
 _QUESTION = rf"{_ASKS}(?:n't)? (?:you|i|we|it|there|this|that|my|anyone)\b|{_WH}(?:'s| (?:\w+ )?{_ASKS}\b| about| to)"
-_POLITELY = r"(?:(?:please|kindly|now|(?:can|could|would|will) you|help me|i (?:need|want|would like|'d like) you to) ){0,3}"
+_POLITELY = (
+    r"(?:(?:please|kindly|now|(?:can|could|would|will) you|help me|i (?:need|want|would like|'d like) you to) ){0,3}"
+)
 _WRITING = words("""
     sentences? text paragraph passage e-?mail letter message essay poem story lyrics quote line example transcript
     dialogue script review post tweet bio draft excerpt phrase template caption
@@ -15,7 +17,7 @@ _INTERJECTIONS = words("""
     oh ah um uh hmm well so and but also plus yeah yes yep yup no nope ok okay hey hi hello wow anyway anyways btw fyi
     honestly personally frankly basically unfortunately sadly luckily fortunately however though although because
     besides thanks lol haha ps p\\.s\\. by_the_way for_the_record to_be_honest tbh just_so_you_know as_you_know
-    for_your_information for_what_it's_worth in_case_it_(?:helps|matters) if_it_(?:helps|matters) you_know
+    for_your_information (?:just_)?to_let_you_know(?:_that)? for_context for_what_it's_worth in_case_it_(?:helps|matters) if_it_(?:helps|matters) you_know
     if_i'm_(?:being_)?honest if_you_must_know heads_up guess_what turns_out it_turns_out(?:_that)?
     (?:like|as)_i_(?:said|mentioned|told_you) given_that considering(?:_that)? (?:since|as)(?=_(?:i|my|we)\\b)
     (?:please_)?(?:remember|note|keep_in_mind|bear_in_mind|don't_forget|be_aware)(?:_that)?(?=[,:]|_(?:i|my|we|our)\\b)
@@ -66,7 +68,10 @@ FRAMES = Frames(
         r"i(?: need| want| would like|'d like) (?:you to|to (?:know|ask)|(?:some |your )?help)\b",
     ),
     condition=pattern(r"(?:(?:what|even|only) )?if\b", r"(?:unless|were i|had i|should i ever|in case)\b"),
-    wish=pattern(r"^(?:i wish|maybe|perhaps|someday|one day|hopefully|ideally)\b", r"\bwould\b.{0,80}\bif (?:i|we)\b"),
+    wish=pattern(
+        r"^(?:i wish|maybe|perhaps|someday|one day|hopefully|ideally)\b",
+        r"\bwould\b.{0,80}\bif (?:i|we)\b|^i (?:might|may)\b",
+    ),
     supposition=pattern(
         r"(?:just |let's |let us )?(?:suppose|supposing|imagine|assume|assuming|hypothetically)\b",
         r"(?:let's|lets|let us) say\b|say(?: that)? (?:i|my|we)\b|in (?:a|an|this) (?:hypothetical|ideal|perfect|parallel)",
@@ -78,7 +83,7 @@ FRAMES = Frames(
         r"you(?: are|'re| will be) (?:now|playing|(?:an?|my|the) (?:\w+ ){1,3}and i)\b|(?:stay|speaking) in character",
     ),
     report=pattern(
-        r"(?!i\b|my doctor)(?:(?:my|the|a|our) )?(?:[\w']+ ){1,2}(?:said|says|wrote|writes|claims?|claimed|thinks|told \w+|asked|replied)\b",
+        rf"(?!i\b|my doctor|{_ASKS}\b)(?:(?:my|the|a|our) )?(?:[\w']+ ){{1,2}}(?:said|says|wrote|writes|claims?|claimed|thinks|told \w+|asked|replied)\b",
         rf"according to\b|my {PEOPLE} (?:always )?(?:jokes|believes)",
     ),
     material_follows=pattern(

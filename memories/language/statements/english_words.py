@@ -19,7 +19,7 @@ MATTERS_AT_HAND = words("""
     text sentence paragraph draft message thoughts? feelings? understanding concerns? advice suggestions? opinion
     take mind heart day week weekend night morning evening life world journey news update look chance moment minute
     second time fun faith hopes? following attempt bet turn task assignment homework list array table file variable
-    string dataset dataframe column class method loop test pic picture photo story thing something nothing anything
+    string dataset dataframe column method loop test pic picture photo story thing something nothing anything
     help assistance tips? recommendations? examples? explanation summary information info details? introduction break
     favou?r confession experience blast way support passion
 """)
@@ -30,9 +30,11 @@ TALKING = words("""
     apologi[sz]e promise swear doubt imagine reckon assume suspect expect remember recall forget notice reali[sz]e
     admit say tell ask hear get want need try look wait figure seem recommend suggest miss admire respect gotta wanna
     gonna got accept insist repeat mention mind care stand_corrected take_(?:it|that) give_up beg confirm decide
-    help let relate explain find receive encounter go_ahead come_back thanks dunno second owe
+    help let relate explain find receive encounter go_ahead come_back thanks dunno second owe last first once again never_mind too
 """)
-AUXILIARIES = words("be was been have had do did can could will would shall should may might must not and or to of the a")
+AUXILIARIES = words(
+    "be was been have had do did can could will would shall should may might must not and or to of the a"
+)
 IRREGULAR_PAST = words("""
     went saw took made came gave found told thought knew felt left kept met ran sat stood lost won wrote spoke broke
     bought brought caught taught ate drank drove rode flew fell forgot heard held paid said sent sang slept spent
@@ -55,6 +57,15 @@ MOODS = words("""
     loud terrible awful supposed clear unclear torn bummed disappointed fortunate intrigued committed ecstatic
 """)
 
+UNEASY = words("bored overwhelmed uncomfortable uneasy anxious annoyed frustrated distracted stressed tired(?=_of)")
+VERDICTS = words("disgusting gross boring overrated awful horrible terrible delicious ugly tacky the_best the_worst")
+AMBITIONS = words(
+    "be_an? become move_to learn(?!_(?:more|about|how)) visit travel run_a_(?:half_)?marathon lose_\\w+ retire"
+)
+ENCOURAGEMENTS = words("give_up mind remember forget stop believe lose let look enjoy love an? on in nice seen worth")
+PURCHASES = words("coffee drink snack sandwich ticket gift present bottle bag pack box few couple lot bunch book")
+LINKS = words("about for with on of to that regarding in from here i what how why where which so but and today")
+
 LIKING = words("""
     like love enjoy prefer adore dislike hate detest despise loathe favou?r fancy avoid refuse value prioriti[sz]e
     crave cherish relish abhor shun boycott oppose object_to insist_on opt gravitate lean_towards? steer_clear
@@ -75,18 +86,20 @@ COMMON_VERBS = words(f"""
     end begin open close meet cost come stay attend manage lead wear suffer turn expire weigh goe belong smoke deploy
     release ship require follow make sleep cook
 """)
-LIFE_CHANGES = words("""
+LIFE_CHANGES = words(f"""
     (?:moved|relocated|emigrated)_(?:back_|away_|over_)?(?:to|into|from|out|in|house|here|abroad) switched transferred
     migrated upgraded downgraded converted quit quitted resigned retired graduated enrolled divorced married adopted
     became become stopped_(?!by|at|to|in|for|the_car)\\w+ (?:gave|given)_(?:up|away) (?:broke|broken|split)_up
-    changed_(?!my_mind|it|that|the_code)\\w+ (?:sold|replaced|traded|swapped|cancell?ed|dropped|closed|shaved|dyed)_(?:in_)?(?:my|our|the)
-    sold dropped_out cut_out (?:took|taken)_up joined signed_up_for turned_\\d+ renamed rehomed gone_off went_off
+    changed_(?!my_mind|it|that|the_code)\\w+ (?:sold|replaced|traded|swapped|cancell?ed|closed|shaved|dyed)_(?:in_)?(?:my|our|the)
+    sold dropped_out dropped_(?:my|the)_(?:\\w+_)?(?:class|course|subscription|membership) cut_out (?:took|taken)_up
+    (?:finished|completed)_my_(?:degree|phd|master|studies|course) bought_an?_(?!{PURCHASES}\\b)\\w+ joined(?!_the_(?:call|meeting|chat))
+    signed_up_for turned_\\d+ renamed rehomed gone_off went_off
     (?:went|gone)_(?:back_to_\\w+ing|vegan|vegetarian|freelance|remote|part-time|full-time|\\w+-free)
     (?:got|gotten|been|was)_(?:married|divorced|engaged|promoted|fired|laid_off|hired|transferred|rid_of|made_redundant)
     (?:lost|left)_(?:my|our|his|her|the)_(?:\\w+_)?(?:job|company|team|club|band|choir|firm|gym|church|wife|husband)
     left_(?-i:[A-Z])\\w+ (?:started|begun|began)_(?:\\w+ing|at|as|a_new|my_(?:own|new)|work|school|college|university)
     (?:got|gotten|bought|landed|accepted|took|taken|have)_a_new (?:got|landed|accepted|took)_a_(?:job|position|role)
-    (?:bought|got)_an?_(?:house|flat|apartment|car|dog|cat|puppy|kitten) had_a_baby died passed_away
+    got_an?_(?:house|flat|apartment|car|dog|cat|puppy|kitten) had_a_baby died passed_away
 """)
 
 CONDITIONS = words("""

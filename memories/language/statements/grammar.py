@@ -92,7 +92,8 @@ class Grammar:
     third_person: Pattern  # How a fact that an application states may begin, in place of "I".
     allergy: Pattern
     health: Pattern
+    taste: Pattern
     lately: Pattern
     since: Pattern  # Ends the text before a time phrase, as does `until`.
-    onwards: Pattern  # Begins the text after one.
+    onwards: Pattern  # Within one, or begins the text after it.
     until: Pattern

@@ -24,7 +24,11 @@ def read_clause(clause: str, grammar: Grammar) -> Reading | None:
             break
     else:
         who, named, shape = Who.SPEAKER, "", _first(grammar.inversions, plain)
-    if shape is None or shape.type is None:
+    if shape is None:
+        # Whatever its shape, what people say of their own health is too important to leave to an episode.
+        is_health = found and who in (Who.SPEAKER, Who.BELONGING) and grammar.health.search(plain)
+        return Reading(FactType.SAFETY, who, subject=named) if is_health else None
+    if shape.type is None:
         return None
     reading = Reading(shape.type, who, shape.is_change, named)
     return replace(reading, type=type_of(clause, reading, grammar))
@@ -42,6 +46,8 @@ def type_of(statement: str, reading: Reading, grammar: Grammar) -> FactType:
         return FactType.SAFETY
     if reading.type is not FactType.PLAN and not reading.is_change and grammar.lately.search(plain):
         return FactType.STATE
+    if reading.type is FactType.PROFILE and grammar.taste.search(plain):
+        return FactType.PREFERENCE
     return reading.type
 
 

@@ -43,15 +43,20 @@ def verdict(text):
     return " ".join(fact.type for fact in facts_in(text)) or reasons_in(text)[-1].name
 
 
-@pytest.mark.parametrize(("text", "label"), SENTENCES)
-def test_a_sentence_gives_facts_of_its_types_or_the_reason_for_none(text, label):
-    assert verdict(text) == label
+@pytest.mark.parametrize("label", sorted({label for _, label in SENTENCES}))
+def test_a_sentence_gives_facts_of_its_types_or_the_reason_for_none(label):
+    verdicts = {text: verdict(text) for text, expected in SENTENCES if expected == label}
+    assert verdicts == dict.fromkeys(verdicts, label)
 
 
 @pytest.mark.parametrize(
     ("said", "text", "quote"),
     [
-        ("Great tips. By the way, I now lead five engineers! Any advice?", "I now lead five engineers.", "I now lead five engineers!"),
+        (
+            "Great tips. By the way, I now lead five engineers! Any advice?",
+            "I now lead five engineers.",
+            "I now lead five engineers!",
+        ),
         ("I'm allergic to soy, what can I cook?", "I'm allergic to soy.", "I'm allergic to soy"),
         ("Allergic to bee stings", "I am allergic to bee stings.", "Allergic to bee stings"),
         ("I’m a chef, thanks", "I’m a chef.", "I’m a chef"),

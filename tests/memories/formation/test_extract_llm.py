@@ -110,7 +110,15 @@ def test_the_cue_comes_from_the_source_and_not_from_the_llms_wording(hub, llm):
 
 @pytest.mark.parametrize(
     "bad",
-    ['{"facts": [{"message": 0, "quo', {}, {"facts": None}, reply(fact(type="hobby")), reply(fact(message=7)), reply(fact(message=-1)), reply({"text": "x"})],
+    [
+        '{"facts": [{"message": 0, "quo',
+        {},
+        {"facts": None},
+        reply(fact(type="hobby")),
+        reply(fact(message=7)),
+        reply(fact(message=-1)),
+        reply({"text": "x"}),
+    ],
 )
 def test_a_bad_reply_is_retried_then_shown_as_failed_while_episodes_are_recallable(hub, llm, settings, bad):
     settings.JOB_MAX_ATTEMPTS = 2

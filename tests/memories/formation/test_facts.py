@@ -64,7 +64,10 @@ def test_a_fact_has_its_speaker_time_and_exact_quote(hub):
 def test_stated_facts_are_neither_split_nor_gated_nor_sent_to_the_llm(hub, llm):
     stated = [{"text": "Do I like tea? If so, green. I keep bees.", "type": "note"}, {"text": "Allergic to kiwi"}]
     hub.observe(facts=stated)
-    assert {fact["text"]: fact["type"] for fact in hub.facts()} == {stated[0]["text"]: "note", "Allergic to kiwi": "safety"}
+    assert {fact["text"]: fact["type"] for fact in hub.facts()} == {
+        stated[0]["text"]: "note",
+        "Allergic to kiwi": "safety",
+    }
     assert llm.asked("Facts") == []
 
 

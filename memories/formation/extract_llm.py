@@ -12,7 +12,7 @@ from memories.formation.extract_documents import gate_document_sentence
 from memories.formation.extract_validity import validity_of
 from memories.formation.gate import Reason, Skipped, gate_role, holds_credential, is_document
 from memories.inference.llm import BadReply, Llm
-from memories.language.cues import cue_of
+from memories.language.cues import cue_of, strip_cues
 from memories.language.spans import Span
 from memories.language.statements.clauses import grammar_for
 from memories.parts import Part
@@ -96,12 +96,16 @@ def _check(fact: Fact, part: Part, by_rules: list[Finding], form: Form, said_at:
             return Skipped(span, reason or Reason.NOT_THE_USER)
         type = FactType.RULE
 
-    # Cue and time come from the source, so that an LLM cannot retire a fact by adding a word.
     statements = [found for found in overlapping if isinstance(found, Proposal)]
     if len(statements) == 1:
-        return Proposal(span, text, type, statements[0].cue, statements[0].validity)
-    cue = cue_of(quote)
-    return Proposal(span, text, type, cue, validity_of(quote, type, cue is Cue.CHANGE, said_at))
+        cue, validity = statements[0].cue, statements[0].validity
+    else:
+        cue = cue_of(quote)
+        validity = validity_of(quote, type, cue is Cue.CHANGE, said_at)
+    if cue is Cue.NONE and cue_of(text) is not Cue.NONE:
+        # A "now" or a "moved" that the speaker never said could retire a true fact.
+        text = strip_cues(text) if cue_of(strip_cues(text)) is Cue.NONE else quote
+    return Proposal(span, text, type, cue, validity)
 
 
 def _gate_place(overlapping: list[Finding]) -> Reason | None:

@@ -102,7 +102,7 @@ class _Sentence:
             elif index >= asking_from and not self.grammar.clauses.reason.match(clause.whole.of(self.view)):
                 self.reason, self.is_open, self.setting = Reason.QUESTION, False, None
             else:
-                self._take(clause)
+                self._take(clause, clauses[index - 1] if index else None)
 
     def _asking_from(self, clauses: list[Clause]) -> int:
         """The clause at which a question begins: what precedes it may still be a statement."""
@@ -124,14 +124,14 @@ class _Sentence:
             self.reason, self.position = reason, clause.start
         return reason is not None
 
-    def _take(self, clause: Clause) -> None:
+    def _take(self, clause: Clause, before: Clause | None) -> None:
         rules = self.grammar.clauses
         core, whole = clause.core.of(self.view), clause.whole.of(self.view)
         is_bound = self.is_open and bool(rules.binding.search(self.drafts[-1].span.of(self.view)))
         reading, subject, skip = self._reading(core)
-        if reading is None and self.setting is not None:
-            # "From now on, answer in French" has its shape only as a whole.
-            reading = read_clause(self.view[self.setting : clause.core.end], self.grammar)
+        if not self.is_open and before and (joined := self._joined_reading(before, clause)):
+            reading, subject, skip = joined, "", 0
+            self._set_scene(before)
         if self.is_open and (rules.dependent.match(whole) or (is_bound and (subject or self._replaces(whole)))):
             self._extend(clause)
         elif reading:
@@ -156,6 +156,14 @@ class _Sentence:
         if self.subject and (completed := with_subject(core, self.subject, self.grammar)):
             return read_clause(completed, self.grammar), completed[: len(completed) - len(core) + 1], 1
         return None, "", 0
+
+    def _joined_reading(self, before: Clause, clause: Clause) -> Reading | None:
+        """Some shapes span a comma: "Meat, I don't eat", "From now on, answer in French"."""
+        topic = self.view[before.start : before.core.end]
+        if not topic or is_filler(topic) or self.reason or cue_of(topic) is Cue.CORRECTION:
+            return None
+        reading = read_clause(topic + self.grammar.clauses.space + clause.core.of(self.view), self.grammar)
+        return reading if reading and reading.who is Who.SPEAKER and not reading.subject else None
 
     def _replaces(self, clause: str) -> bool:
         """ "I used to live in Berlin, but now I live in Munich" is one statement."""

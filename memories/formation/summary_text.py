@@ -23,7 +23,8 @@ MAX_TOKENS = 800
 LLM_INPUT_TOKENS = 5000
 # An LLM counts its own words badly. Past this multiple of the target, its last sentences are dropped.
 LLM_OVERRUN = 1.5
-FACT_WEIGHT = 3.0
+# High enough that a sentence which gave a fact goes before almost any other.
+FACT_WEIGHT = 20.0
 OTHERS_WEIGHT = 0.4
 QUESTION_WEIGHT = 0.6
 ROLE_NAMES = {

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from memories.language.cues import without_preamble
 from memories.language.script import HAN, Language, language_of
@@ -11,6 +12,9 @@ from memories.language.spans import Span
 from memories.language.statements.chinese import CHINESE
 from memories.language.statements.english import ENGLISH
 from memories.language.statements.grammar import Grammar
+
+# Past this many, a sentence is a list or a row of data, and its rest counts as one clause.
+MAX_JOINTS = 12
 
 _OPENS_IN_CHINESE = re.compile(rf"\W*[{HAN}]")
 _OPENS_IN_ENGLISH = re.compile(r"\W*(?:i|my|we|our)\b", re.IGNORECASE)
@@ -64,7 +68,7 @@ def chat_sentences(text: str) -> Iterator[Span]:
 
 def split_clauses(text: str, sentence: Span, grammar: Grammar) -> Iterator[Clause]:
     start = sentence.start
-    for joint in grammar.clauses.joint.finditer(text, sentence.start, sentence.end):
+    for joint in islice(grammar.clauses.joint.finditer(text, sentence.start, sentence.end), MAX_JOINTS):
         if (whole := Span(start, joint.start()).stripped(text)).of(text):
             yield _clause(text, whole, grammar)
         start = joint.end()

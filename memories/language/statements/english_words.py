@@ -27,10 +27,11 @@ MATTERS_AT_HAND = words("""
 # Verbs that run a conversation, and so say nothing lasting in the present tense.
 TALKING = words("""
     think see hope guess mean agree disagree appreciate wonder know understand bet feel suppose believe wish thank
-    apologi[sz]e promise swear doubt imagine reckon assume suspect expect remember recall forget notice reali[sz]e
-    admit say tell ask hear get want need try look wait figure seem recommend suggest miss admire respect gotta wanna
-    gonna got accept insist repeat mention mind care stand_corrected take_(?:it|that) give_up beg confirm decide
-    help let relate explain find receive encounter go_ahead come_back thanks dunno second owe last first once again never_mind too
+    apologi[sz]e promise swear doubt imagine reckon assume suspect expect remember recall forget notice reali[sz]e admit
+    say tell ask hear get want need try look wait figure seem recommend suggest miss admire respect gotta wanna gonna
+    got accept insist repeat mention mind care stand_corrected take_(?:it|that) give_up beg confirm decide help let
+    relate explain find receive encounter go_ahead come_back thanks dunno concur digress approve object(?!_to)
+    follow(?!_) second owe last first once again never_mind too
 """)
 AUXILIARIES = words(
     "be was been have had do did can could will would shall should may might must not and or to of the a"
@@ -83,17 +84,19 @@ KEEN = words("""
 DIETS = words("vegan vegetarian pescatarian teetotal(?:l?er)? kosher halal \\w+-free plant-based sober keto paleo")
 COMMON_VERBS = words(f"""
     {LIKING} live work go study studie teach teache speak play own drive run use eat drink take need want keep start
-    end begin open close meet cost come stay attend manage lead wear suffer turn expire weigh goe belong smoke deploy
-    release ship require follow make sleep cook
+    leave arrive face end begin open close meet cost come stay attend manage lead wear suffer turn expire weigh goe
+    belong smoke deploy release ship require follow make sleep cook
 """)
 LIFE_CHANGES = words(f"""
     (?:moved|relocated|emigrated)_(?:back_|away_|over_)?(?:to|into|from|out|in|house|here|abroad) switched transferred
-    migrated upgraded downgraded converted quit quitted resigned retired graduated enrolled divorced married adopted
-    became become stopped_(?!by|at|to|in|for|the_car)\\w+ (?:gave|given)_(?:up|away) (?:broke|broken|split)_up
-    changed_(?!my_mind|it|that|the_code)\\w+ (?:sold|replaced|traded|swapped|cancell?ed|closed|shaved|dyed)_(?:in_)?(?:my|our|the)
-    sold dropped_out dropped_(?:my|the)_(?:\\w+_)?(?:class|course|subscription|membership) cut_out (?:took|taken)_up
-    (?:finished|completed)_my_(?:degree|phd|master|studies|course) bought_an?_(?!{PURCHASES}\\b)\\w+ joined(?!_the_(?:call|meeting|chat))
-    signed_up_for turned_\\d+ renamed rehomed gone_off went_off
+    migrated upgraded downgraded converted quit ended_up_moving (?:gave|given)_(?:my|our)_\\w+_away
+    started_an?_(?:podcast|business|company|blog|band) quitted resigned retired graduated enrolled divorced married
+    adopted became become stopped_(?!by|at|to|in|for|the_car)\\w+ (?:gave|given)_(?:up|away) (?:broke|broken|split)_up
+    changed_(?!my_mind|it|that|the_code)\\w+
+    (?:sold|replaced|traded|swapped|cancell?ed|closed|shaved|dyed)_(?:in_)?(?:my|our|the) sold dropped_out
+    dropped_(?:my|the)_(?:\\w+_)?(?:class|course|subscription|membership) cut_out (?:took|taken)_up
+    (?:finished|completed)_my_(?:degree|phd|master|studies|course) bought_an?_(?!{PURCHASES}\\b)\\w+
+    joined(?!_the_(?:call|meeting|chat)) signed_up_for turned_\\d+ renamed rehomed gone_off went_off
     (?:went|gone)_(?:back_to_\\w+ing|vegan|vegetarian|freelance|remote|part-time|full-time|\\w+-free)
     (?:got|gotten|been|was)_(?:married|divorced|engaged|promoted|fired|laid_off|hired|transferred|rid_of|made_redundant)
     (?:lost|left)_(?:my|our|his|her|the)_(?:\\w+_)?(?:job|company|team|club|band|choir|firm|gym|church|wife|husband)
@@ -103,11 +106,12 @@ LIFE_CHANGES = words(f"""
 """)
 
 CONDITIONS = words("""
-    \\w+itis (?!hypnosis|diagnosis)\\w+osis (?!academia)\\w+a?emia \\w+algia \\w+pathy(?<!empathy)(?<!sympathy) \\w+pnoea
-    diseases? disorders? syndrome deficiency (?:heart|medical|chronic|skin|kidney|liver|thyroid|lung)_(?:condition|problem|issue|failure)s?
-    diabetes asthma epilepsy seizures cancer hypertension (?:high|low)_(?:blood_(?:pressure|sugar)|cholesterol) migraines?
-    c[o]?eliac crohn'?s parkinson'?s alzheimer'?s hashimoto'?s ibs ibd copd adhd ptsd ocd pcos hiv gerd gout eczema psoriasis
-    lupus apnea insomnia depression anxiety dementia autism glaucoma ulcers? reflux arrhythmia fibrillation angina
+    \\w+itis (?!hypnosis|diagnosis)\\w+osis (?!academia)\\w+a?emia \\w+algia \\w+pathy(?<!empathy)(?<!sympathy)
+    \\w+pnoea diseases? disorders? syndrome deficiency
+    (?:heart|medical|chronic|skin|kidney|liver|thyroid|lung)_(?:condition|problem|issue|failure)s? diabetes asthma
+    epilepsy seizures cancer hypertension (?:high|low)_(?:blood_(?:pressure|sugar)|cholesterol) migraines? c[o]?eliac
+    crohn'?s parkinson'?s alzheimer'?s hashimoto'?s ibs ibd copd adhd ptsd ocd pcos hiv gerd gout eczema psoriasis lupus
+    apnea insomnia depression anxiety dementia autism glaucoma ulcers? reflux arrhythmia fibrillation angina
     h[a]?emophilia \\w+thyroidism pacemaker stent transplant hay_fever vertigo tinnitus hernia herniated kidney_stones
     chronic_\\w+ bad_(?:back|knee|hip|heart)s? (?:knee|back|joint|hip|shoulder)_(?:injury|issues|problems|pain)
     heart_attack stroke schizophrenia
@@ -116,11 +120,15 @@ AFFLICTED = words("""
     (?:pre-?)?diabetic asthmatic epileptic an[a]?emic c[o]?eliac pregnant breastfeeding immunocompromised hypertensive
     bipolar autistic deaf (?:colou?r-?)?blind hard_of_hearing on_dialysis
 """)
-MEDICINES = words("""
+_DRUG_ENDINGS = words("""
+    (?<!a)pril sartan statin olol dipine formin cillin mycin cycline azole oxetine traline opram azepam zolam thyroxine
+    isone olone xaban glutide triptan pentin mab thiazide semide butamol buterol codone trigine trexate
+""")
+MEDICINES = words(f"""
     medications? medicines? meds pills? tablets inhaler epi-?pen insulin aspirin ibuprofen paracetamol acetaminophen
     warfarin heparin lithium statins? steroids? antibiotics? antidepressants? antihistamines? anticoagulants? nsaids
     blood_thinners? beta[-_]blockers? birth_control chemo(?:therapy)? prescription \\d+_?(?:mg|mcg|units)
-    \\w{2,}(?:(?<!a)pril|sartan|statin|olol|dipine|formin|cillin|mycin|cycline|azole|oxetine|traline|opram|azepam|zolam|thyroxine|isone|olone|xaban|glutide|triptan|pentin|mab|thiazide|semide|butamol|buterol|codone|trigine|trexate)
+    \\w{{2,}}{_DRUG_ENDINGS}
 """)
 
 TASKS = words("""
@@ -138,4 +146,5 @@ GUIDANCE = words("""
     remember_to stop switch replace favou?r pass close encrypt rotate squash rebase tag review mock split raise disable
     enable restart notify apply
 """)
+MONTHS = words("january february march april may june july august september october november december")
 DAYS = words("(?:mon|tues|wednes|thurs|fri|satur|sun)days? weekends? weekdays?")

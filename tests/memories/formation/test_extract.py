@@ -64,6 +64,7 @@ def test_a_sentence_gives_facts_of_its_types_or_the_reason_for_none(label):
         ("When I travel, I prefer trains.", "When I travel, I prefer trains.", "When I travel, I prefer trains."),
         ("I keep bees. [photo: a hive]", "I keep bees.", "I keep bees."),
         ("My name is 王小明", "My name is 王小明.", "My name is 王小明"),
+        ("Olives, I can't stand.", "Olives, I can't stand.", "Olives, I can't stand."),
         ("对花生过敏", "我对花生过敏。", "对花生过敏"),
         ("好的。对了，我养了一只猫，怎么驱虫？", "我养了一只猫。", "我养了一只猫"),
     ],

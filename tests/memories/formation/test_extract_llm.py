@@ -102,10 +102,11 @@ def test_a_safety_fact_survives_an_llm_that_misses_or_mistypes_it(hub, llm, prop
     assert [(found["text"], found["type"]) for found in hub.facts()] == [("I take warfarin.", "safety")]
 
 
-def test_the_cue_comes_from_the_source_and_not_from_the_llms_wording(hub, llm):
-    llm.say(reply(fact("I work at Fiat.", "I now work at Fiat.")))
-    observation = hub.say("I work at Fiat.")
-    assert hub.subject().observations.get(pk=observation["id"]).candidates.get(kind="semantic").cue == "none"
+@pytest.mark.parametrize("embellished", ["I now work at Fiat.", "I switched to Fiat."])
+def test_the_llm_cannot_add_a_change_that_the_speaker_did_not_state(hub, llm, embellished):
+    llm.say(reply(fact("I work at Fiat.", embellished)))
+    hub.say("I work at Fiat.")
+    assert [found["text"] for found in hub.facts()] == ["I work at Fiat."]
 
 
 @pytest.mark.parametrize(

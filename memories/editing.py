@@ -1,13 +1,17 @@
 """What an operator does to a memory by hand: edit, pin, revert and merge."""
 
+from pydantic import JsonValue
+
 from memories.errors import Conflict, Invalid, NotFound
 from memories.families import cite, locked_family, record_transition, unarchive
 from memories.inputs import Input, Query, parse
+from memories.intake import masked
 from memories.language.credentials import mask_credentials
 from memories.language.spans import Span
 from memories.models import Family, Revision
 from memories.observe import record_operator_text
 from memories.revising import absorb, reassess, restate
+from memories.settle import settle
 from memories.vocabulary import Decision, Kind
 
 
@@ -41,6 +45,14 @@ def edit_memory(
         if text is not None and text != current.text:
             rewrite(family, text, actor=actor, reason=reason)
         reassess(family)
+
+
+def replace_metadata(family: Family, metadata: dict[str, JsonValue], *, actor: str) -> None:
+    """Metadata is the caller's own: it says nothing of whose the memory is, and makes no revision."""
+    with locked_family(family):
+        family.metadata = masked(metadata)
+        settle(family)
+        record_transition(family, "relabelled", actor=actor)
 
 
 def revert_memory(family: Family, number: int, *, actor: str) -> None:

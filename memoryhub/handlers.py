@@ -18,6 +18,8 @@ _PATHS = {
     JobName.RETAIN: "lifecycle.retention.apply_retention",
     JobName.ERASE: "lifecycle.erasure.run_erasure",
     JobName.IMPORT: "memoryhub.integrations.imports.uploads.run_import",
+    JobName.CLEAR_CACHE: "lifecycle.deletion.caches.clear_cache",
+    JobName.INDEX: "lifecycle.export.resume.index_loaded",
 }
 
 

@@ -12,4 +12,6 @@ class JobName(StrEnum):
     MAINTAIN = "maintain"
     RETAIN = "retain"
     ERASE = "erase"
+    CLEAR_CACHE = "clear_cache"
+    INDEX = "index"
     IMPORT = "import"

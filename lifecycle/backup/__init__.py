@@ -1,0 +1,1 @@
+"""Backing up the database, and restoring it without bringing back what was deleted since."""

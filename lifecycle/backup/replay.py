@@ -1,0 +1,121 @@
+"""Repeating, on a restored database, the deletions that were accepted after its backup."""
+
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from uuid import UUID
+
+from django.db import connection
+
+from lifecycle.deletion.cuts import Cut
+from lifecycle.deletion.purge import MEMORY_DELETED, purge
+from lifecycle.deletion.removal import Removal, cuts_of, removal_of_observation
+from lifecycle.erasure.job import advance
+from lifecycle.erasure.request import accept
+from lifecycle.ledger import Deleted, Entry, seal, seal_project
+from lifecycle.models import Erasure
+from memories.fingerprints import fingerprint
+from memories.models import Family, Observation, Project, Subject, Transition
+
+ACTOR = "restore"
+
+_SPEAKERS = """
+SELECT id, project_id, name, speaker FROM memories_subject JOIN (
+    SELECT subject_id, speaker FROM memories_family
+    UNION SELECT subject_id, speaker FROM memories_candidate
+    UNION SELECT subject_id, part ->> 'speaker' FROM memories_observation, jsonb_array_elements(content) AS part
+) AS speakers ON subject_id = id WHERE speaker <> '' AND NOT erasing
+"""
+
+
+def replay(entries: Sequence[Entry]) -> int:
+    """In the caller's transaction, and to the end, so that no worker is needed. Returns how many were repeated."""
+    projects = {seal_project(project): project for project in Project.objects.all()}
+    entries = [entry for entry in entries if entry.project in projects]
+    sealed = {name for entry in entries for name in (*entry.targets, *(span[0] for span in entry.spans))}
+    ids = _unsealed(sealed) if any(entry.deleted in (Deleted.MEMORY, Deleted.OBSERVATION) for entry in entries) else {}
+    people = _people(sealed, with_speakers=any(entry.deleted == Deleted.SPEAKER for entry in entries))
+
+    _finish_erasures()
+    repeated = 0
+    for entry in entries:
+        if entry.deleted == Deleted.MEMORY:
+            repeated += _delete_memory(entry, ids)
+        elif entry.deleted == Deleted.OBSERVATION:
+            repeated += _delete_observation(ids.get(entry.targets[0]))
+        else:
+            repeated += _erase(entry, projects[entry.project], *people.get(entry.targets[0], (None, "")))
+    return repeated
+
+
+def _unsealed(sealed: set[str]) -> dict[str, UUID]:
+    tables = (
+        Family.objects.values_list("pk", flat=True),
+        Observation.objects.values_list("pk", flat=True),
+        Transition.objects.filter(action=MEMORY_DELETED).values_list("memory_id", flat=True),
+    )
+    return {name: pk for table in tables for pk in table.iterator() if (name := seal(pk)) in sealed}
+
+
+def _people(fingerprints: set[str], *, with_speakers: bool) -> dict[str, tuple[int, str]]:
+    """The subject's id and the speaker behind each of these fingerprints."""
+    subjects = Subject.objects.filter(erasing=False).values_list("pk", "project_id", "name")
+    everyone: Iterable[tuple[int, int, str, str]] = ((*subject, "") for subject in subjects.iterator())
+    with connection.chunked_cursor() as cursor:
+        if with_speakers:
+            cursor.execute(_SPEAKERS)
+            everyone = chain(cursor, everyone)
+        return {
+            found: (pk, speaker)
+            for pk, project_id, name, speaker in everyone
+            if (found := fingerprint(project_id, name, speaker)) in fingerprints
+        }
+
+
+def _delete_memory(entry: Entry, ids: dict[str, UUID]) -> bool:
+    targets = [ids[name] for name in entry.targets if name in ids]
+    families = Family.objects.filter(pk__in=targets)
+    cuts = frozenset(Cut(ids[name], *place) for name, *place in entry.spans if name in ids)
+    sources = Observation.objects.filter(pk__in={cut.observation for cut in cuts})
+    holder = families.first() or sources.first()
+    done = Transition.objects.filter(memory_id__in=targets, action=MEMORY_DELETED)
+    if holder is None or (done.exists() and not families.exists()):
+        return False
+    memories = frozenset(families.values_list("pk", flat=True))
+    purge(holder.subject, Removal(memories, cuts=cuts | cuts_of(memories), of_fact=entry.of_fact), actor=ACTOR)
+    return True
+
+
+def _delete_observation(pk: UUID | None) -> bool:
+    observation = Observation.objects.filter(pk=pk).first() if pk else None
+    if observation:
+        purge(observation.subject, removal_of_observation(observation), actor=ACTOR)
+    return observation is not None
+
+
+def _erase(entry: Entry, project: Project, subject_id: int | None, speaker: str) -> bool:
+    """A backup that knows of the erasure holds only what was written after it, which stays."""
+    known = Erasure.objects.filter(project=project, fingerprint=entry.targets[0], accepted_at__gte=entry.at)
+    if known.exists():
+        return False
+    accept(
+        Erasure(
+            id=entry.id,
+            project=project,
+            fingerprint=entry.targets[0],
+            subject=Subject.objects.filter(pk=subject_id).first() if subject_id else None,
+            of_speaker=entry.deleted == Deleted.SPEAKER,
+            speaker=speaker,
+            block=entry.block,
+            actor=ACTOR,
+            received_at=entry.received_at or entry.at,
+            accepted_at=entry.at,
+        )
+    )
+    _finish_erasures()
+    return True
+
+
+def _finish_erasures() -> None:
+    for pk in Erasure.objects.unfinished().order_by("accepted_at").values_list("pk", flat=True):
+        while not advance(pk):
+            pass

@@ -1,0 +1,66 @@
+"""Taking spans out of texts. Pure."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+from uuid import UUID
+
+from memories.language.spans import Span
+from memories.language.speech import is_filler
+from memories.language.terms import terms
+from memories.models import Candidate, Evidence
+
+# Indentation follows a line break, and so is no gap.
+_GAP = re.compile(r"(?<=\S) {2,}")
+
+
+class Cut(NamedTuple):
+    """A span of one part of an observation, whose words must go."""
+
+    observation: UUID
+    part: int
+    start: int
+    end: int
+
+
+class Holes:
+    """Cuts, by the part that they lie in."""
+
+    def __init__(self, cuts: Iterable[Cut]) -> None:
+        self.spans: dict[tuple[UUID | None, int], list[Span]] = defaultdict(list)
+        for cut in cuts:
+            self.spans[cut.observation, cut.part].append(Span(cut.start, cut.end))
+        self.observations = {observation for observation, _ in self.spans}
+
+    def within(self, row: Evidence | Candidate) -> list[Span]:
+        """Those that overlap the row's span, counted from its start."""
+        spans = self.spans.get((row.observation_id, row.part), ())
+        return [span.shifted(-row.start) for span in spans if span.overlaps(row.span)]
+
+
+def blanked(text: str, spans: Iterable[Span]) -> str:
+    """With spaces in place of the spans, so that every other offset holds."""
+    characters = list(text)
+    for span in spans:
+        start, end = max(span.start, 0), min(span.end, len(text))
+        characters[start:end] = " " * (end - start)
+    return "".join(characters)
+
+
+def taken(text: str, spans: Iterable[Span]) -> list[str]:
+    return [text[max(span.start, 0) : span.end] for span in spans]
+
+
+def closed_up(text: str) -> str:
+    return _GAP.sub(" ", text.strip())
+
+
+def says_something(text: str) -> bool:
+    return not is_filler(closed_up(text))
+
+
+def restates(text: str, deleted: Iterable[str]) -> bool:
+    """Whether the text says all that a deleted one did, or nothing beyond it."""
+    own = set(terms(text))
+    return any(own <= other or own >= other for other in map(set, map(terms, deleted)))

@@ -1,0 +1,74 @@
+"""What a deletion is aimed at: rows, and the spans of the sources that hold their words."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.db.models import F, Q
+
+from lifecycle.deletion.cuts import Cut
+from memories.language.sentences import split_sentences
+from memories.language.terms import fold
+from memories.models import Candidate, Evidence, Family, Observation, ObservationStatus
+from memories.vocabulary import Kind
+
+_PLACE = ("observation_id", "part", "start", "end")
+
+
+@dataclass(frozen=True)
+class Removal:
+    memories: frozenset[UUID] = frozenset()
+    observations: frozenset[UUID] = frozenset()
+    cuts: frozenset[Cut] = frozenset()
+    # The aim is one claim, not all that was said with it: another fact from the same sentence stays.
+    of_fact: bool = False
+
+
+def removal_of_memory(family: Family) -> Removal:
+    memories = _with_merged(family)
+    cuts = cuts_of(memories)
+    of_fact = family.kind == Kind.SEMANTIC and not family.derived
+    if of_fact:
+        cuts |= frozenset(_repeats(family, memories))
+    return Removal(memories=memories, cuts=cuts, of_fact=of_fact)
+
+
+def removal_of_observation(observation: Observation) -> Removal:
+    parts = {Cut(observation.pk, number, 0, len(part.text)) for number, part in enumerate(observation.parts)}
+    # Past retention, only the quotes are left.
+    quotes = {Cut(*place) for place in observation.evidence.values_list(*_PLACE)}
+    return Removal(observations=frozenset([observation.pk]), cuts=frozenset(parts | quotes))
+
+
+def cuts_of(memories: Collection[UUID]) -> frozenset[Cut]:
+    """Where these memories were said. A summary or a derived memory only quotes others, whose words stay."""
+    own = Family.objects.filter(pk__in=memories, derived=False).exclude(kind=Kind.SUMMARY)
+    cited = Evidence.objects.filter(revision__family__in=own)
+    # A derived memory may have been said first-hand too.
+    said = Candidate.objects.filter(family__in=memories, observation__isnull=False, start__lt=F("end"))
+    return frozenset(Cut(*place) for place in (*cited.values_list(*_PLACE), *said.values_list(*_PLACE)))
+
+
+def _with_merged(family: Family) -> frozenset[UUID]:
+    found, latest = {family.pk}, {family.pk}
+    while latest := set(Family.objects.filter(merged_into__in=latest).values_list("pk", flat=True)) - found:
+        found |= latest
+    return frozenset(found)
+
+
+def _repeats(fact: Family, memories: Collection[UUID]) -> Iterator[Cut]:
+    """The same sentence where no evidence points: in what still waits to be formed, or in an edit of its episode."""
+    evidence = Evidence.objects.filter(revision__family__in=memories)
+    sentences = {_bare(text) for pair in evidence.values_list("quote", "revision__text") for text in pair} - {""}
+    beside = Evidence.objects.filter(revision__family__in=evidence.values("episode")).values("observation")
+    unformed = ~Q(status=ObservationStatus.DONE) & Q(scope=fact.scope)
+    for observation in Observation.objects.filter(unformed | Q(pk__in=beside), subject=fact.subject_id).iterator(20):
+        for number, part in enumerate(observation.parts):
+            if part.speaker == fact.speaker:
+                for span in split_sentences(part.text):
+                    if _bare(span.of(part.text)) in sentences:
+                        yield Cut(observation.pk, number, span.start, span.end)
+
+
+def _bare(sentence: str) -> str:
+    return "".join(filter(str.isalnum, fold(sentence)))

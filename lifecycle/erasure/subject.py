@@ -1,0 +1,49 @@
+"""A whole subject. The tables are found from the schema, so a new one is covered without a change here."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from django.db.models import CASCADE, FileField, Model, QuerySet
+from django.db.models.deletion import get_candidate_relations_to_delete
+
+from memories.errors import JobError
+from memories.models import Candidate, Subject
+from retrieval.log_removal import erase_recalls
+from retrieval.models import LoggedRecall
+
+BATCH_SIZE = 500
+
+
+def erase_subject_batch(subject: Subject) -> Counter[str]:
+    """Empty where only the subject's own row is left."""
+    if recalls := erase_recalls(subject):
+        return Counter({LoggedRecall._meta.label: recalls})
+    # Candidates first, which deleting a family would only update; then families, which take the search tables along.
+    in_order = (Candidate.objects.filter(subject=subject), subject.families.all(), subject.observations.all())
+    for rows in (*in_order, *_rows_of(subject.pk)):
+        if batch := list(rows.values_list("pk", flat=True)[:BATCH_SIZE]):
+            return _delete(rows.model._base_manager.filter(pk__in=batch))
+    return Counter()
+
+
+def finish_subject(subject: Subject) -> None:
+    """Remove its own row, then check that no table has anything left."""
+    subject_id = subject.pk
+    subject.delete()
+    if left := [rows.model._meta.db_table for rows in _rows_of(subject_id) if rows.exists()]:
+        raise JobError(f"Data is left in {', '.join(left)}")
+
+
+def _delete(rows: QuerySet[Model]) -> Counter[str]:
+    """Files go first: after a crash, the rows still lead to those that are left."""
+    for field in rows.model._meta.fields:
+        if isinstance(field, FileField):
+            for name in filter(None, rows.values_list(field.name, flat=True)):
+                field.storage.delete(name)
+    return Counter(rows.only("pk").delete()[1])
+
+
+def _rows_of(subject_id: int) -> Iterator[QuerySet[Model]]:
+    for relation in get_candidate_relations_to_delete(Subject._meta):
+        if relation.on_delete is CASCADE:
+            yield relation.related_model._base_manager.filter(**{relation.field.name: subject_id})

@@ -1,0 +1,42 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.management import BaseCommand, CommandError
+from redis import RedisError
+
+from lifecycle.backup.restore import restore
+from lifecycle.storage import storage_errors
+from memories.errors import JobError, Outage, Refusal
+
+
+class Command(BaseCommand):
+    help = "Load a backup, and repeat the deletions that were accepted since. If it fails, the old data stays."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "source", metavar="SRC", help="a backup's file; or a folder or s3:// prefix, for its newest"
+        )
+        parser.add_argument("--overwrite", "--force", action="store_true", help="replace the data that is here")
+        ledger = parser.add_mutually_exclusive_group()
+        ledger.add_argument("--ledger", default="", help="the folder or s3://bucket to which the old storage has moved")
+        ledger.add_argument(
+            "--without-ledger",
+            action="store_true",
+            help="go on although the ledger or its key is lost: what was deleted since the backup comes back",
+        )
+
+    def handle(
+        self, *args: Any, source: str, overwrite: bool, ledger: str, without_ledger: bool, **options: Any
+    ) -> None:
+        try:
+            restored = restore(source, overwrite=overwrite, ledger_at=ledger, without_ledger=without_ledger)
+        except Refusal as error:
+            raise CommandError(error) from None
+        except (Outage, JobError, RedisError, *storage_errors()) as error:
+            raise CommandError(f"Nothing was restored: {error}") from None
+        self.stdout.write(
+            f"Restored the backup of {restored.made_at:%Y-%m-%d %H:%M:%S} UTC. "
+            f"Subjects: {restored.subjects}. Deletions repeated: {restored.deletions_repeated}."
+        )
+        if without_ledger:
+            self.stderr.write("Deletions and blocks that the ledger here lacks were not repeated: file them again.")

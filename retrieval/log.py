@@ -16,6 +16,7 @@ from memories.inputs import MAX_QUERY_LENGTH
 from memories.language.credentials import mask_credentials
 from memories.language.tokens import count_tokens
 from memories.models import Family, Project
+from memories.statements import fetch
 from retrieval import tallies
 from retrieval.models import Delivery, LoggedRecall
 from retrieval.types import Recall, RecallRequest
@@ -114,7 +115,7 @@ def log_recall(
         "named": len(set(request.subjects)),
         "request": json.dumps(replay | {"query": mask_credentials(request.query)}),
         "playground": playground,
-        "stages": list(recall.degraded),
+        "stages": [stage.value for stage in recall.degraded],
         "memories": [memory.id for memory in memories],
         "revisions": [memory.revision for memory in memories],
         "scores": [float(memory.score) for memory in memories],
@@ -131,8 +132,7 @@ def log_recall(
         "tokens_sent": sum(count_tokens(memory.text) for memory in memories) if cost.tokens is None else cost.tokens,
     }
     try:
-        with connection.cursor() as cursor:
-            cursor.execute(_PLAYGROUND_STATEMENT if playground else _LIVE_STATEMENT, values)
+        fetch(_PLAYGROUND_STATEMENT if playground else _LIVE_STATEMENT, values)
     except DatabaseError:
         if connection.in_atomic_block:
             raise

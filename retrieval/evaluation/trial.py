@@ -3,9 +3,8 @@
 import secrets
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
-from django.db import transaction
 from redis import RedisError
 
 from memories.errors import Refusal
@@ -35,10 +34,10 @@ def scratch_project(like: Project | None = None) -> Iterator[Project]:
         # A worker that is still forming one of these finds it being erased, and writes nothing.
         project.subjects.update(erasing=True)
         for subject in project.subjects.all():
-            subject_id = subject.pk
-            with transaction.atomic():
-                subject.delete()
-            clear_subject(subject_id)
+            # What stays in an unreachable Redis lapses by itself.
+            with suppress(RedisError):
+                clear_subject(subject.pk)
+            subject.delete()
         project.delete()
 
 

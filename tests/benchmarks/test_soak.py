@@ -36,6 +36,7 @@ class Footprint:
 class Phase:
     milliseconds: list[float]
     footprints: list[Footprint]
+    postgres_seconds: float
 
     @property
     def p95(self):
@@ -55,13 +56,22 @@ def footprint(hub):
     )
 
 
+def postgres_seconds(hub):
+    """CPU time so far. The server's own figure includes the backends that have ended."""
+    total = 0
+    for process in (hub.process("postgres"), *hub.process("postgres").children()):
+        with suppress(psutil.NoSuchProcess):
+            total += sum(process.cpu_times()[:4])
+    return total
+
+
 def caller_of(hub):
     return Caller(hub.settings["PORT"], hub.key)
 
 
 def run_phase(hub, subjects, seconds, *, backlog=False, effort="fast"):
     """Any reply but a success fails the benchmark."""
-    end = time.monotonic() + seconds
+    end, used = time.monotonic() + seconds, postgres_seconds(hub)
 
     def recall():
         caller, dice, times = caller_of(hub), random.Random(), []
@@ -90,7 +100,8 @@ def run_phase(hub, subjects, seconds, *, backlog=False, effort="fast"):
             time.sleep(seconds / 30)
         for writer in writers:
             writer.result()
-        return Phase([each for client in clients for each in client.result()], footprints)
+        milliseconds = [each for client in clients for each in client.result()]
+    return Phase(milliseconds, footprints, postgres_seconds(hub) - used)
 
 
 def count(hub, table, condition="true"):
@@ -120,6 +131,8 @@ def full_hub(pytestconfig):
 @pytest.fixture(scope="module")
 def phases(full_hub, pytestconfig):
     seconds, memories = pytestconfig.getoption("soak_seconds"), count(full_hub, "family")
+    with full_hub.database() as database:
+        (size,) = database.execute("SELECT pg_database_size(current_database())").fetchone()
     run_phase(full_hub, full_hub.subjects, 5, effort="thorough")  # so that web workers hold the reranker too
     quiet = run_phase(full_hub, full_hub.subjects, seconds / 5)
     busy = run_phase(full_hub, full_hub.subjects, seconds, backlog=True)
@@ -127,7 +140,12 @@ def phases(full_hub, pytestconfig):
     for name, phase, length in (("no backlog", quiet, seconds / 5), ("backlog", busy, seconds)):
         rate = len(phase.milliseconds) / length
         print(f"{name}: {rate:.0f} recalls/s, p50 {median(phase.milliseconds):.0f} ms, p95 {phase.p95:.0f} ms")
-    print(f"{(count(full_hub, 'family') - memories) / seconds:.0f} memories/s formed meanwhile")
+    formed = count(full_hub, "family") - memories
+    a_recall = quiet.postgres_seconds / len(quiet.milliseconds)
+    a_memory = (busy.postgres_seconds - a_recall * len(busy.milliseconds)) / formed
+    print(f"{formed / seconds:.0f} memories/s formed meanwhile")
+    print(f"PostgreSQL: {a_recall * 1000:.1f} ms of CPU a recall, {a_memory * 1000:.1f} a memory formed")
+    print(f"PostgreSQL: {size / memories / 1000:.1f} kB a memory")
     return quiet, busy
 
 

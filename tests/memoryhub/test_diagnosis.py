@@ -1,0 +1,38 @@
+from memories.jobs import presence
+from memories.models import Lane
+from memories.redis import get_redis
+from memoryhub.diagnosis import Verdict, diagnose
+from tests.live import LiveHub
+
+
+def findings():
+    return {finding.check: finding for finding in diagnose()}
+
+
+def test_a_running_hub_passes_every_check(live_hub):
+    result = live_hub.command("doctor")
+    assert result.returncode == 0, result.stdout
+    assert {line.split()[0] for line in result.stdout.splitlines()} == {"ok"}
+
+
+def test_a_stopped_hub_is_told_how_to_start_and_to_fetch_its_models(tmp_path):
+    result = LiveHub(tmp_path, MODEL_DIR=tmp_path / "models").command("doctor")
+    assert result.returncode == 1
+    assert result.stderr == "CommandError: These checks failed: database, redis, models.\n"
+    assert "`memoryhub up`" in result.stdout and "`memoryhub prepare`" in result.stdout
+
+
+def test_a_lane_with_no_worker_is_named_by_the_doctor_and_the_probe(db, client):
+    get_redis().delete(presence.KEY)
+    presence.announce("one", [Lane.EPISODES])
+    assert findings()["workers"].remedy == "Run `memoryhub worker --lanes bulk,knowledge`."
+    reply = client.get("/readyz")
+    assert (reply.status_code, reply.json()["detail"]) == (503, "No worker serves these lanes: knowledge.")
+    presence.announce("two", [Lane.KNOWLEDGE])
+    assert client.get("/readyz").status_code == 200
+
+
+def test_an_llm_that_refuses_fails_its_check(db, llm):
+    finding = findings()["llm"]
+    assert finding.verdict == Verdict.FAILED
+    assert "418" in finding.detail and "MEMORYHUB_LLM_BASE_URL" in finding.remedy

@@ -78,31 +78,31 @@ def compose(material: Material, wording: Wording, max_tokens: int) -> Block:
     omitted = [fact for fact in standing if fact.id not in placed]
     if page.headings:
         _add_the_rest(page, material, wording)
-    elif not omitted:
+    elif wording.short_instruction in page.head:
         _add_ranked(page, material, wording)
     return Block(page.text() if page.lines else "", page.memories, omitted)
 
 
 def _with_standing(standing: list[Recalled], material: Material, wording: Wording, max_tokens: int) -> _Page:
-    """To hold them all, give up the headings and dates first, then the ends of the longest texts."""
+    """To hold them all, give up the headings and dates, then the ends of the longest texts, then the instruction."""
     when = [wording.as_of.format(date=material.as_of.date().isoformat())] if material.as_of else []
 
-    def attempt(text_tokens: int, *, terse: bool) -> _Page:
-        instruction, headings = (wording.short_instruction, {}) if terse else (wording.instruction, wording.headings)
-        page = _Page([instruction, *when], headings, max_tokens)
+    def attempt(head: list[str], headings: dict[Section, str], text_tokens: int) -> _Page:
+        page = _Page(head, headings, max_tokens)
         for fact in standing:
-            line = memory_line(fact, Section.STANDING, wording, shared=material.shared, terse=terse)
+            line = memory_line(fact, Section.STANDING, wording, shared=material.shared, terse=not headings)
             page.add(line, text_tokens, fact)
         return page
 
-    def overflows(text_tokens: int) -> bool:
-        return len(attempt(text_tokens, terse=True).memories) < len(standing)
+    def overflows(page: _Page) -> bool:
+        return len(page.memories) < len(standing)
 
-    full = attempt(max_tokens, terse=False)
-    if len(full.memories) == len(standing) and full.room >= 2 * SHORTEST_CUT_TOKENS:
+    full = attempt([wording.instruction, *when], wording.headings, max_tokens)
+    if not overflows(full) and full.room >= 2 * SHORTEST_CUT_TOKENS:
         return full
-    cuts = range(SHORTEST_CUT_TOKENS, max(SHORTEST_CUT_TOKENS, max_tokens) + 1)
-    return attempt(cuts[max(0, bisect_right(cuts, False, key=overflows) - 1)], terse=True)
+    short, cuts = [wording.short_instruction, *when], range(SHORTEST_CUT_TOKENS, SHORTEST_CUT_TOKENS + max_tokens)
+    fitting = bisect_right(cuts, False, key=lambda cut: overflows(attempt(short, {}, cut)))
+    return attempt(short, {}, cuts[fitting - 1]) if fitting else attempt(when, {}, SHORTEST_CUT_TOKENS)
 
 
 def _add_the_rest(page: _Page, material: Material, wording: Wording) -> None:

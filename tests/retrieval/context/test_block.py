@@ -70,7 +70,7 @@ def test_each_memory_says_whose_it_is_among_several_subjects():
 @pytest.mark.parametrize(
     ("language", "allergy"), [(Language.EN, "I am allergic to peanuts."), (Language.ZH, "我对花生过敏")]
 )
-@pytest.mark.parametrize("max_tokens", [50, 80, 120, 300])
+@pytest.mark.parametrize("max_tokens", [35, 50, 80, 120, 300])
 def test_a_safety_fact_outlasts_everything_else_as_the_budget_shrinks(language, allergy, max_tokens):
     ranked = [memory(f"I cooked dish number {number}.", score=0.9) for number in range(50)]
     block = compose(

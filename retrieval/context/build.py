@@ -4,12 +4,11 @@ import time
 from dataclasses import dataclass, replace
 from uuid import UUID
 
-from memories.working import session_summary
-
 from memories.language.script import language_of
 from memories.language.tokens import count_tokens
 from memories.models import Project
 from memories.vocabulary import Kind
+from memories.working import session_summary
 from retrieval.context.block import Material, compose
 from retrieval.context.wording import WORDINGS
 from retrieval.log import Cost, log_recall

@@ -75,7 +75,8 @@ def _shown(number: int, part: Part, form: Form) -> dict[str, object] | None:
     if part.role is Role.SYSTEM or not part.text.strip():
         return None
     text = part.text[-CONTEXT_CHARS:] if part.role is Role.ASSISTANT else part.text
-    message = {"number": number, "role": "document" if is_document(part, form) else part.role, "text": text}
+    role = "document" if is_document(part, form) else part.role
+    message: dict[str, object] = {"number": number, "role": role, "text": text}
     return message | {"speaker": part.speaker} if part.speaker else message
 
 

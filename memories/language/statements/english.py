@@ -86,6 +86,7 @@ ENGLISH = Grammar(
             ),
             "am ",
         ),
+        (pattern(r"been (?:an?|\w+ing|vegan|vegetarian)\b.*\b(?:for|since) \w"), "have "),
         (pattern(r"born (?:in|on|and raised)\b|diagnosed with"), "was "),
         (
             pattern(

@@ -15,7 +15,8 @@ FEW = r"(?:[\w'-]+ ){0,3}"
 POINTING = (
     r"(?:(?-i:[Ii]t)(?! when| if)|(?:this|these|those|that)(?! (?:year|month|week|days|term|semester|summer|winter))"
     r"|them|him|you|your|yours|u|how|what|where this|here|there"
-    r"|the (?:idea|sound of (?:it|that)|way you|suggestion|(?:first|second|last|same|above)(?: one| option|$)))\b"
+    r"|the (?:idea|sound of (?:it|that)|way you|suggestion|(?:first|second|last|same|above)"
+    r"(?: (?:one|option|suggestion|idea|version|answer)|$)))\b"
 )
 _LATER = (
     r"\b(?:next \w+|this (?:spring|summer|autumn|fall|winter|year|month)|in (?:\w+ (?:weeks|months|years)|20\d\d)"
@@ -38,7 +39,7 @@ _PASSING = shape(
     rf"(?!be {w.DIETS} here){_NOT}(?:be |have )?(?!find\b|make it a)[\w']+ "
     rf"(?:(?:to|with|for|about|of|on|in|at|\w+ing) )?{POINTING}",
     rf"{_NOT}(?:have|have got|need|be) (?:(?:an?|no|some|any|one|another|the|two|few|more|such"
-    rf"|\w+) ){{0,2}}{w.MATTERS_AT_HAND}\b(?<!passion)(?<!hard time)(?=$| {w.LINKS}\b)",
+    rf"|[\w-]+) ){{0,2}}{w.MATTERS_AT_HAND}\b(?<!passion)(?<!hard time)(?=$| {w.LINKS}\b)",
     r"(?:would|will) (?:love|like|hate) to\b(?!.*\b(?:avoid|only)\b)|will keep|can not (?:stop|thank|tell)",
     r"have to (?:go|say|admit|run|agree|leave)\b|\w+ so$|(?:do|be|have) (?:too|now)$",
 )
@@ -73,7 +74,8 @@ _KNOWN = (
     ),
     shape(
         FactType.STATE,
-        rf"{_BE}(?:on (?:an? )?{FEW}(?:diet|leave|holiday|vacation|sabbatical|crutches|call)\b|{_PURSUITS}\b"
+        rf"{_BE}(?:on (?!.*{w.DIETS})(?:an? )?{FEW}(?:diet|leave|holiday|vacation|sabbatical|crutches|call)\b"
+        rf"|{_PURSUITS}\b"
         r"|sick\b(?! of)|ill\b|injured|between jobs)",
         r"have (?:got )?(?:an? (?:bad )?(?:cold|fever|cough|sore throat|broken \w+)|the flu|covid)\b",
         rf"{_BE}(?!thinking|wondering|looking|trying|getting|going|hoping|asking|meaning)\w+ing\b.{{0,80}}"
@@ -83,7 +85,7 @@ _KNOWN = (
         FactType.CONSTRAINT,
         r"(?:can (?:not|never|only)|will (?:not|never|only)|must (?:not|never|always)"
         rf"|be (?:unable|not able|not allowed) to) (?!{w.TALKING}\b|be\b|run\b|make\b|open\b|do$)\w+",
-        rf"{_BE}(?:an? )?(?:strict |ethical )?{w.DIETS}\b",
+        rf"{_BE}(?:on )?(?:an? )?(?:strict |ethical )?{w.DIETS}\b",
         rf"{_NOT}(?:follow|keep|adhere to|eat)s? {FEW}(?:diet|{w.DIETS})\b",
         r"(?:do not|never) (?:eat|drink|consume|smoke|drive|fly|wear)s?\b",
         r"(?:must|have to|needs? to) (?:avoid|stay|keep|limit|stick|eat|be (?:home|back|in bed))\b",
@@ -117,7 +119,8 @@ _KNOWN = (
         r"have never (?:smoked|drunk|eaten|driven|owned|been (?:to|married|abroad))\b",
         rf"{_BE}(?:living|working (?:at|for|as|in|from|remotely|part|full)|based|majoring|renting|raising|teaching"
         r"|in (?:my \w+|an?|the|charge)\b|at (?-i:[A-Z]))",
-        rf"{_BE}(?:\w+ing\b.{{0,60}}\b(?:now|instead)$"
+        rf"{_BE}(?:(?!heading|leaving|going|coming|trying|looking|checking|doing|getting)\w+ing\b.{{0,60}}\b"
+        r"(?:now|instead)$"
         r"|(?:very |quite |pretty )?(?:good|bad|terrible|fluent|sensitive) (?:at|in|to)\b|in (?-i:[A-Z])"
         r"|on .{0,30}(?:team|plan|shift))",
         rf"be (?:not |never |only )?(?!(?:not|never|always|only|on|\w+ing|{w.MOODS})\b(?!-))\S",
@@ -203,7 +206,7 @@ INVERSIONS = (
         FactType.PROFILE,
         rf"{_TOPIC}be (?:my (?!{FEW}{w.MATTERS_AT_HAND}\b)\w+(?: \w+)?$|where i (?:live|work|study|grew up|was born)"
         r"|what i do\b)",
-        rf"the {FEW}i (?:live|work|drive|use|own|play|speak|study|teach|take)\b(?: \w+)? be \S",
+        rf"the {FEW}i (?!{w.TALKING}\b|{w.PAST}\b)\w+(?: \w+)? be \S|home be \S",
         r"(?:(?:please|just|you can|people|friends|everyone) )?calls? me "
         r"(?!(?:back|now|later|tomorrow|crazy)\b)\w+$",
         r"(?:the )?name(?: be|'s) (?-i:[A-Z])",

@@ -4,11 +4,12 @@ from memories.language.statements.grammar import words
 
 PEOPLE = words("""
     (?:grand|step|god|half)?-?(?:mother|father|parent|son|daughter|child|children|kid|brother|sister)s?(?:-in-law)?
-    mom mum mommy mummy dad daddy grandma grandpa granny nan siblings? twins? baby toddler boys? girls? eldest youngest
-    wife husband spouse partner fianc[eé]e? (?:ex-)?(?:girl|boy)?friends? ex ex-wife ex-husband cousins? aunts? auntie
-    uncles? nieces? nephews? in-laws family folks boss manager supervisor colleagues? co-?workers? teammates? mentor
-    assistant neighbou?rs? (?:room|flat|house|class)mates? landlord landlady doctor dentist therapist teacher coach
-    buddy pets? dogs? cats? pupp(?:y|ies) pups? kittens? parrots? rabbits? hamsters? horses? turtles? tortoises?
+    (?:step-?)?(?:mom|mum|dad) mommy mummy daddy grandma grandpa granny nan siblings? twins? baby toddler boys? girls?
+    eldest youngest wife husband spouse partner fianc[eé]e? (?:ex-)?(?:girl|boy)?friends? ex ex-wife ex-husband cousins?
+    aunts? auntie uncles? nieces? nephews? in-laws family folks boss manager supervisor colleagues? co-?workers?
+    teammates? mentor assistant neighbou?rs? (?:room|flat|house|class)mates? landlord landlady doctor dentist therapist
+    teacher coach buddy pets? dogs? cats? pupp(?:y|ies) pups? kittens? parrots? rabbits? hamsters? horses? turtles?
+    tortoises?
 """)
 TEAMS = words("team company office department squad group organi[sz]ation org firm project shop school lab")
 

@@ -49,6 +49,13 @@ def test_a_sentence_gives_facts_of_its_types_or_the_reason_for_none(label):
     assert verdicts == dict.fromkeys(verdicts, label)
 
 
+@pytest.mark.parametrize(("label", "floor"), [("fact", 0.9), ("none", 0.8)])
+def test_sentences_that_the_rules_were_not_tuned_on_are_mostly_told_apart(label, floor):
+    texts = [text for text, given in labelled(Path(__file__).with_name("held_out.txt")) if given == label]
+    right = [text for text in texts if bool(facts_in(text)) == (label == "fact")]
+    assert len(right) / len(texts) >= floor
+
+
 @pytest.mark.parametrize(
     ("said", "text", "quote"),
     [

@@ -92,7 +92,7 @@ ENGLISH = Grammar(
             pattern(
                 r"(?:also |now )?(?:(?:live|work)s? (?:in|at|as|for)\b"
                 r"|ha(?:ve|s) (?:an? (?!\w+ (?:day|one|time|trip|night|week|weekend)|go\b|look)|two|three)"
-                r"|speaks? (?-i:[A-Z])|owns? an?\b|am\b|can not stand|prefer\b"
+                r"|speaks? (?-i:[A-Z])|owns? an?\b|am\b|can not (?:stand|eat|drink|have)|prefer\b|spent \w+ years"
                 r"|(?:just |recently )?(?:moved to|switched to|quit (?:my|smoking)))"
             ),
             "",

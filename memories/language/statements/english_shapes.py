@@ -115,6 +115,7 @@ _KNOWN = (
         r"(?:since|for \w+ (?:\w+ )?(?:years|months)|for years|all my life)\b",
         rf"have been (?!thinking|meaning|wondering|trying|looking|feeling|waiting)\w+ing (?!{POINTING})\S+"
         r"(?: \S+){0,3}$",
+        r"spent \w+ years \w",
         r"was (?:an?|in the) (?:[\w-]+ ){0,2}\w+(?:er|or|ist|ian|nurse|army|navy)\b",
         r"have never (?:smoked|drunk|eaten|driven|owned|been (?:to|married|abroad))\b",
         rf"{_BE}(?:living|working (?:at|for|as|in|from|remotely|part|full)|based|majoring|renting|raising|teaching"

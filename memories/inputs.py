@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, TypeVar
 
@@ -109,5 +110,12 @@ def parse(shape: type[Shape], data: object) -> Shape:
         return shape.model_validate(data)
     except ValidationError as error:
         first = error.errors()[0]
-        field = ".".join(map(str, first["loc"])) or "body"
-        raise Invalid(field, first["msg"].removeprefix("Value error, ")) from None
+        raise invalid_at(first["loc"], first["msg"]) from None
+
+
+def invalid_at(location: Sequence[str | int], message: str, whole: str = "body") -> Invalid:
+    """One of Pydantic's complaints in a caller's terms. Its location also names the branch of a union."""
+    field = ".".join(str(step) for step in location if "[" not in str(step)) or whole
+    return Invalid(
+        field.encode(errors="replace").decode()[:MAX_IDENTIFIER_LENGTH], message.removeprefix("Value error, ")
+    )

@@ -15,7 +15,7 @@ from ninja.errors import AuthenticationError, HttpError, ValidationError
 from ninja.parser import Parser
 
 from memories.errors import Blocked, Conflict, Invalid, NotFound, Outage, Refusal
-from memories.inputs import MAX_BODY_BYTES
+from memories.inputs import MAX_BODY_BYTES, invalid_at
 from memoryhub.api.access import RateLimited
 from memoryhub.middleware import database_unavailable
 
@@ -77,10 +77,8 @@ def handle_errors(api: NinjaAPI) -> None:
 
 def _problem(problem: Mapping[str, Any]) -> str:
     place, *path = problem["loc"]
-    # A body's path starts with the name of the view's argument, and Pydantic puts the branch of a union into it.
-    steps = [str(step) for step in path[place == "body" :] if "[" not in str(step)]
-    field = ".".join(steps).encode(errors="replace").decode()[:200] or place
-    return f"{field}: {problem['msg'].removeprefix('Value error, ')}"
+    # A body's path starts with the name of the view's argument.
+    return str(invalid_at(path[1:] if place == "body" else path, problem["msg"], place))
 
 
 def with_json_405(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResponseBase]:

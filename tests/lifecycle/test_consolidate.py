@@ -151,7 +151,7 @@ def test_nothing_offers_a_consolidated_value_once_it_has_changed(hub):
 
     assert "Tuesday" not in str([fact["text"] for fact in hub.facts(status="active")])
     assert "Tuesday" not in json.dumps(hub.get("/profile", subject="ada"))
-    assert "Thursdays" in hub.recall("When do we deploy?")[0]["text"]
+    assert "Thursdays" in hub.recall("When do we deploy?", kinds=["semantic"])[0]["text"]
 
 
 def test_a_chain_of_loose_neighbours_stays_apart_however_often_maintenance_runs(hub):

@@ -7,6 +7,7 @@ from django.core.management import BaseCommand, CommandError
 from memories.inference.embedder import get_embedder
 from memories.jobs.worker import work
 from memories.models import Lane
+from memories.search.active_model import active_name
 from memoryhub.handlers import HANDLERS
 
 
@@ -23,5 +24,5 @@ class Command(BaseCommand):
         if unknown := wanted - set(Lane):
             raise CommandError(f"--lanes: {', '.join(sorted(unknown))} is not among {', '.join(Lane)}")
         os.nice(nice)
-        get_embedder()
+        get_embedder(active_name())
         work([lane for lane in Lane if lane in wanted], HANDLERS)

@@ -1,0 +1,6 @@
+from django.apps import AppConfig
+
+
+class ConsoleConfig(AppConfig):
+    name = "memoryhub.console"
+    verbose_name = "MemoryHub"

@@ -1,0 +1,1 @@
+"""A short story in two languages, sent through the real pipeline so that every page has something true to show."""

@@ -1,0 +1,98 @@
+"""What the console's templates share."""
+
+import json
+from datetime import UTC, datetime
+from typing import Any
+
+from django import template
+from django.templatetags.static import static
+from django.utils import timezone
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+from django.utils.translation import gettext
+
+from memories.models import Family
+from memoryhub.console import numbers, words
+from memoryhub.console.access import address
+from memoryhub.console.navigation import Entry, navigation_of
+from memoryhub.console.views.account import Theme, theme_of
+
+register = template.Library()
+register.filter("word", words.word)
+register.filter("signal", words.signal)
+register.filter("count", numbers.count)
+register.filter("score", numbers.score)
+register.filter("percent", numbers.percent)
+register.filter("milliseconds", numbers.milliseconds)
+
+
+@register.simple_tag(takes_context=True)
+def to(context: template.RequestContext, name: str, *arguments: object, **query: Any) -> str:
+    """The address of a page of the current project."""
+    return address(context["request"], name, *arguments, **query)
+
+
+@register.simple_tag(takes_context=True)
+def current_theme(context: template.RequestContext) -> Theme:
+    return theme_of(context["request"]) if "request" in context else Theme.AUTO
+
+
+@register.simple_tag(takes_context=True)
+def navigation(context: template.RequestContext) -> list[tuple[str, list[Entry]]]:
+    return navigation_of(context["request"])
+
+
+@register.simple_tag
+def icon(name: str) -> SafeString:
+    return format_html(
+        '<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', static("console/icons.svg"), name
+    )
+
+
+@register.simple_tag
+def badge(name: str) -> SafeString:
+    return format_html('<span class="badge {}">{}</span>', words.TONES.get(name, ""), words.word(name))
+
+
+@register.filter
+def status(family: Family) -> str:
+    return family.status_at(timezone.now())
+
+
+@register.filter
+def is_outdated(family: Family) -> bool:
+    return family.outdated_at is not None and family.outdated_at <= timezone.now()
+
+
+@register.filter
+def pairs(labels: dict[str, str]) -> list[tuple[str, str]]:
+    """In a template, `labels.items` would be the value of a caller's label named "items"."""
+    return list(labels.items())
+
+
+@register.filter
+def as_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+@register.filter
+def moment(when: datetime) -> SafeString:
+    return format_html(
+        '<time datetime="{0}" title="{0}">{1}</time>', _stamp(when), f"{when.astimezone(UTC):%Y-%m-%d %H:%M}"
+    )
+
+
+@register.filter
+def day(when: datetime) -> SafeString:
+    """In the offset that the time carries, which for a statement is its speaker's."""
+    return format_html('<time datetime="{0}" title="{0}">{1}</time>', _stamp(when), when.date().isoformat())
+
+
+@register.filter
+def translated(text: str) -> str:
+    """A reason or an error from a service, where `service_locale` has it."""
+    return gettext(text) if text else ""
+
+
+def _stamp(when: datetime) -> str:
+    return when.isoformat(timespec="seconds")

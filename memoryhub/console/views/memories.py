@@ -1,0 +1,67 @@
+"""Reading memories."""
+
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.db.models import Q
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from memories.models import Evidence, Family, Review, Transition
+from memories.records import RevisionRecord, load_revisions
+from memoryhub.console.access import GET_OR_POST, ConsoleRequest, needs
+from memoryhub.console.filters import MemoryFilters
+from memoryhub.console.listing import Listing
+from memoryhub.console.marking import Piece, word_diff
+from memoryhub.console.roles import Ability
+from memoryhub.console.sources import sources_of
+from retrieval.log import where_recalled
+
+MAX_SHOWN = 20
+RECALLS_SHOWN = 8
+
+
+@dataclass(frozen=True)
+class Change:
+    revision: RevisionRecord
+    pieces: list[Piece]
+
+
+@needs(Ability.VIEW, GET_OR_POST)
+def memories(request: ConsoleRequest) -> HttpResponse:
+    families = Family.objects.in_project(request.project).select_related("subject", "current_revision")
+    return Listing(request, MemoryFilters, families.order_by("-created_at", "-id")).render("console/memories.html")
+
+
+@needs(Ability.VIEW)
+def memory(request: ConsoleRequest, memory_id: UUID) -> HttpResponse:
+    family = Family.objects.find(request.project, memory_id)
+    revisions = load_revisions(family)
+    others = family.subject.families.visible().select_related("current_revision").order_by("created_at")
+    stated_in = Evidence.objects.filter(revision__family=family).values("episode")
+    origins = family.sources.values("source").union(stated_in)
+    outcomes = family.derivatives.values("derived").union(family.citations.values("revision__family"))
+    context = {
+        "family": family,
+        "current": next(revision for revision in revisions if revision.current),
+        "changes": _changes(revisions)[::-1],
+        "sources": sources_of(family, MAX_SHOWN),
+        "most_shown": MAX_SHOWN,
+        "derives_from": others.filter(pk__in=origins)[:MAX_SHOWN],
+        "derivatives": others.filter(pk__in=outcomes)[:MAX_SHOWN],
+        "merged": others.filter(merged_into=family),
+        "review": Review.objects.open().filter(Q(existing=family) | Q(rival=family)).first(),
+        "deliveries": where_recalled(family)[:RECALLS_SHOWN],
+        "transitions": Transition.objects.filter(memory_id=family.pk).order_by("-pk")[:MAX_SHOWN],
+    }
+    return render(request, "console/memory.html", context)
+
+
+def _changes(revisions: list[RevisionRecord]) -> list[Change]:
+    """Each revision against the one that it corrects, or else the one that arrived before it."""
+    texts = {revision.revision: revision.text for revision in revisions}
+    changes: list[Change] = []
+    for revision in revisions:
+        earlier = texts.get(revision.corrects or 0) or (changes[-1].revision.text if changes else None)
+        changes.append(Change(revision, word_diff(earlier, revision.text) if earlier else [Piece(revision.text)]))
+    return changes

@@ -1,0 +1,123 @@
+import pytest
+from django.utils import timezone
+
+from memories.models import Family, Observation
+from memoryhub.console import listing
+from tests.hub import run_jobs
+from tests.memoryhub.console.operator import text_of
+
+
+@pytest.fixture
+def fact(hub):
+    hub.say("Good morning. I keep two goats. What should they eat?")
+    return hub.facts()[0]["id"]
+
+
+def found(response):
+    return [family.current_revision.text for family in response.context["page"]]
+
+
+def test_search_finds_words_in_either_language_and_takes_wildcards_literally(hub, owner):
+    for note in ("我每周六去白塔游泳馆", "The Shed key is 100% lost", "The shed is red"):
+        hub.observe(event={"note": note})
+    assert found(owner.post("memories", q="游泳")) == ["note: 我每周六去白塔游泳馆"]
+    assert found(owner.post("memories", q="lost shed")) == ["note: The Shed key is 100% lost"]
+    assert found(owner.post("memories", q="%")) == ["note: The Shed key is 100% lost"]
+
+
+def test_paging_keeps_the_search_out_of_the_address(hub, owner, monkeypatch):
+    monkeypatch.setattr(listing, "PAGE_SIZE", 2)
+    for note in ("goat 1", "goat 2", "hen", "goat 3"):
+        hub.observe(event={"note": note})
+    second = owner.post("memories", q="goat", kind="episodic", page=2)
+    assert found(second) == ["note: goat 1"]
+    assert second.headers["HX-Replace-Url"] == owner.url("memories") + "?kind=episodic"
+
+
+def test_a_filter_that_does_not_parse_shows_nothing_and_says_why(fact, owner):
+    page = owner.get("memories", status="lost")
+    assert found(page) == []
+    assert "lost is not one of the available choices" in page.text
+
+
+def test_a_subject_shows_its_profile_and_timeline(hub, owner):
+    hub.state("I live in Oslo.", key="home", type="profile", at="2024-01-01")
+    hub.state("I live in Bergen.", key="home", type="profile", at="2025-01-01")
+    profile, timeline = owner.reads("subject", hub.subject().pk).split("Timeline")
+    assert "Bergen" in profile and "Oslo" not in profile
+    assert timeline.index("Bergen") < timeline.index("Not current I live in Oslo.")
+
+
+def test_evidence_is_highlighted_in_its_source(fact, owner):
+    page = owner.get("memory", fact)
+    assert "Good morning. <mark>I keep two goats.</mark> What should they eat?" in page.text
+    assert "Derives from" in page.text
+
+
+def test_evidence_outlives_its_source(fact, owner):
+    Observation.objects.update(content=[], purged_at=timezone.now())
+    assert "<mark>I keep two goats.</mark>" in owner.get("memory", fact).text
+    assert "passed retention" in owner.reads("observation", Observation.objects.get().pk)
+
+
+def test_a_memory_shows_where_it_was_recalled(fact, hub, owner):
+    hub.recall("How many goats do I keep?")
+    assert "How many goats do I keep?" in owner.reads("memory", fact)
+
+
+def test_an_edit_is_shown_as_a_diff_with_actor_and_reason_and_can_be_reverted(fact, hub, owner):
+    page = owner.post("edit", fact, text="I keep three goats.", reason="Miscounted", expected_revision=1)
+    assert "I keep <del>two</del><ins>three</ins> goats." in page.text
+    assert "Miscounted user:olive" in text_of(page)
+
+    owner.post("revert", fact, revision=1)
+    assert [(memory["revision"], memory["text"]) for memory in hub.facts()] == [(3, "I keep two goats.")]
+    assert owner.audited == ["edit", "revert"]
+
+
+def test_a_stale_form_is_refused_and_keeps_the_draft(fact, hub, owner):
+    hub.call("PATCH", f"/memories/{fact}", {"text": "I keep four goats."})
+    page = text_of(owner.post("edit", fact, text="I keep three goats.", expected_revision=1))
+    assert "changed while you were editing. It now says: I keep four goats." in page
+    assert "I keep three goats." in page
+    assert (hub.facts()[0]["text"], owner.audited) == ("I keep four goats.", [])
+
+
+def test_an_added_fact_is_formed_like_any_other(hub, owner):
+    page = owner.post("add", subject="用户 7", text="我对虾过敏。", type="safety")
+    assert "Pending" in page.text
+    run_jobs()
+    assert [(fact["text"], fact["type"]) for fact in hub.facts("用户 7")] == [("我对虾过敏。", "safety")]
+
+
+def test_pin_forget_and_restore(fact, hub, owner):
+    states = []
+    for action in ("pin", "unpin", "forget", "restore"):
+        owner.post(action, fact)
+        states.append((hub.facts()[0]["pinned"], hub.facts()[0]["status"]))
+    assert states == [(True, "active"), (False, "active"), (False, "forgotten"), (False, "active")]
+    assert owner.audited == ["pin", "unpin", "forget", "restore"]
+
+
+def test_bulk_forget_takes_the_selection_of_this_project_only(fact, hub, other_hub, owner):
+    kept, theirs = hub.state("I play chess.")["memory_id"], other_hub.state("I keep hens.")["memory_id"]
+    episode = hub.memories(kind="episodic")[0]["id"]
+    assert "2 memories were forgotten" in owner.post("forget_selected", memories=[fact, episode, theirs]).text
+    assert {str(family.pk) for family in Family.objects.filter(forgotten_at=None)} == {kept, theirs}
+
+
+def test_merging_leads_to_the_memory_that_stays(fact, hub, owner):
+    other = hub.state("I play chess.")["memory_id"]
+    assert found(owner.get("merge_targets", other)) == ["I keep two goats."]
+    assert "Merged into this I play chess." in text_of(owner.post("merge", other, into=fact))
+
+
+def test_a_refusal_is_shown_and_is_not_audited(fact, owner):
+    assert "cannot be merged into itself" in owner.post("merge", fact, into=fact).text
+    assert owner.audited == []
+
+
+def test_deleting_leaves_only_an_id_in_the_audit_trail(fact, hub, owner):
+    assert "goats" not in owner.post("delete", fact).text
+    assert hub.facts() == []
+    assert hub.project.audit_entries.get().target == f"memory:{fact}"

@@ -42,6 +42,9 @@ def archived_sheet(query: Query, narrowing: Narrowing, model: str, vector: NDArr
 def _admitted(narrowing: Narrowing) -> QuerySet[Family]:
     families = Family.objects.filter(subject__in=narrowing.subject_ids, kind__in=narrowing.kinds)
     families = families.filter(~WITHHELD, archived_at__isnull=False)
+    families = families.exclude(pk__in=narrowing.excluded)
+    if narrowing.within is not None:
+        families = families.filter(pk__in=narrowing.within)
     for key, value in narrowing.scope.items():
         families = families.filter(Q(scope__contains={key: value}) | ~Q(scope__has_key=key))
     return families.filter(type__in=narrowing.types) if narrowing.types else families

@@ -1,7 +1,8 @@
 """From a query to the memories that answer it: understand, narrow, select, load."""
 
 import time
-from uuid import uuid4
+from collections.abc import Sequence
+from uuid import UUID, uuid4
 
 from django.conf import settings
 from django.db import DEFAULT_DB_ALIAS
@@ -35,21 +36,23 @@ _SUBJECTS = f"""
 """
 
 
-def recall(project: Project, request: RecallRequest) -> Recall:
+def recall(project: Project, request: RecallRequest, *, within: Sequence[UUID] | None = None) -> Recall:
     start = time.perf_counter()
-    found = search(project, request)
+    found = search(project, request, within=within)
     cost = Cost((time.perf_counter() - start) * 1000, found.trace.cache_hits, found.trace.cache_lookups)
     log_recall(project, request, found, cost)
     return found
 
 
-def search(project: Project, request: RecallRequest, *, standing: bool = False) -> Recall:
+def search(
+    project: Project, request: RecallRequest, *, standing: bool = False, within: Sequence[UUID] | None = None
+) -> Recall:
     """A recall that is not logged. With `standing`, it also gives the facts that are due whatever the query."""
     trace, policy = Trace(), project.policy.ranking
     cache = RequestCache(trace)
     with trace.timing(Stage.UNDERSTAND):
         subjects, model = _subjects(project, request)
-        narrowing = _narrowing(request, subjects)
+        narrowing = _narrowing(request, subjects, within)
         query = understand(request.query, request.now or narrowing.at)
         if query.needs_memory:
             query = widen(query, surroundings(query, subjects, request.session, narrowing))
@@ -97,7 +100,7 @@ def _subjects(project: Project, request: RecallRequest) -> tuple[list[Subject], 
     return [Subject.from_db(DEFAULT_DB_ALIAS, (), row[2:]) for row in rows], ActiveModel(name=name, baseline=baseline)
 
 
-def _narrowing(request: RecallRequest, subjects: list[Subject]) -> Narrowing:
+def _narrowing(request: RecallRequest, subjects: list[Subject], within: Sequence[UUID] | None) -> Narrowing:
     return Narrowing(
         subject_ids=[subject.pk for subject in subjects],
         at=request.as_of or request.now or timezone.now(),
@@ -105,6 +108,8 @@ def _narrowing(request: RecallRequest, subjects: list[Subject]) -> Narrowing:
         kinds=request.kinds or USUAL_KINDS,
         types=request.types or (),
         scope=request.scope or {},
+        excluded=request.exclude or (),
+        within=within,
     )
 
 

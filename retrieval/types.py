@@ -14,6 +14,7 @@ from memories.vocabulary import Kind
 from retrieval.trace import Stage, Trace
 
 MAX_SUBJECTS = 16
+MAX_EXCLUDED = 1000
 
 
 class Effort(StrEnum):
@@ -34,6 +35,7 @@ class RecallRequest(Input):
     effort: Effort = Effort.FAST
     include_archived: StrictBool = False
     explain: StrictBool = False
+    exclude: list[UUID] | None = Field(None, max_length=MAX_EXCLUDED, description="Memories that the caller has.")
     why_not: UUID | None = Field(None, description="A memory's id: the trace says at which stage it fell out.")
 
     @property

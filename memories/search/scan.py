@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from typing import Any
+from uuid import UUID
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -34,6 +35,8 @@ _SCAN = f"""
             SELECT id FROM memories_family WHERE subject_id = ANY(%(subjects)s::bigint[]) AND {WITHHELD}
         )
         AND kind = ANY(%(kinds)s::varchar[])
+        AND family_id NOT IN (SELECT unnest(%(excluded)s::uuid[]))
+        AND (%(within)s::uuid[] IS NULL OR family_id IN (SELECT unnest(%(within)s::uuid[])))
         AND (NOT %(filtered)s OR family_id IN (
             SELECT id FROM memories_family WHERE subject_id = ANY(%(subjects)s::bigint[])
             AND (%(scope)s || scope) @> %(scope)s AND (%(any_type)s OR type = ANY(%(types)s::varchar[]))
@@ -58,6 +61,9 @@ class Narrowing:
     kinds: Sequence[Kind]
     types: Sequence[str]
     scope: Mapping[str, str]
+    excluded: Sequence[UUID] = ()
+    # Where a door has a filter of its own: the memories that pass it.
+    within: Sequence[UUID] | None = None
 
 
 @dataclass(frozen=True)
@@ -104,6 +110,8 @@ def scan(narrowing: Narrowing, model: str, vector: NDArray[np.float32] | None) -
         "scope": Jsonb(narrowing.scope),
         "any_type": not narrowing.types,
         "types": list(narrowing.types),
+        "excluded": list(narrowing.excluded),
+        "within": None if narrowing.within is None else list(narrowing.within),
         "model": None if vector is None else model,
         "vector": None if vector is None else HalfVector(vector),
     }

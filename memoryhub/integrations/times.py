@@ -57,7 +57,9 @@ def _from_text(text: str) -> datetime:
         text = re.sub(r"(?:GMT|UTC)(?=[+-])", "", text.translate(_CHINESE_DATE))
     orders = (False,) if _YEAR_FIRST.match(text) else (False, True)
     try:
-        readings = {parser.parse(text, fill, dayfirst=order, tzinfos=_offset) for order in orders for fill in _FILL_INS}
+        readings = {
+            parser.parse(text, default=fill, dayfirst=order, tzinfos=_offset) for order in orders for fill in _FILL_INS
+        }
     except (ValueError, OverflowError):
         raise ValueError(f"is not a time with a known offset: {ADVICE}") from None
     if len(readings) > 1:

@@ -64,7 +64,6 @@ def _content(message: Fields) -> object:
     """The text blocks where there are any, since `text` then also holds placeholders for tools and thinking."""
     content = message.get("content")
     if isinstance(content, list):
-        content = [
-            part for part in content if isinstance(part, dict) and part.get("type") == "text" and part.get("text")
-        ]
+        blocks = (block for block in content if isinstance(block, dict) and block.get("type") == "text")
+        content = [block for block in blocks if block.get("text")]
     return content or message.get("text")

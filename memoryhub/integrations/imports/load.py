@@ -5,9 +5,9 @@ from dataclasses import asdict, dataclass
 from itertools import islice
 
 from django.db import transaction
+
 from lifecycle.erasure import erased_since
 from lifecycle.export import load_export
-
 from memories.errors import Blocked, Conflict, Refusal
 from memories.inputs import Identifier, Input
 from memories.models import Observation
@@ -77,9 +77,11 @@ def store(run: Import, batch: Batch) -> list[Problem]:
     return problems
 
 
+@transaction.atomic
 def store_own_export(run: Import, source: Source, subject: str | None) -> None:
     with source.binary() as file:
         loaded = load_export(run.project, file, subject, run.dry_run)
+    _refuse_if_erased(run, loaded.subject)
     run.records, run.bytes_read = 1, source.size
     run.stored, run.known = loaded.observations + loaded.memories, loaded.skipped
 
@@ -87,6 +89,10 @@ def store_own_export(run: Import, source: Source, subject: str | None) -> None:
 @transaction.atomic
 def _observe(run: Import, entry: Entry) -> None:
     observe(run.project, entry.given, idempotency_key=entry.key, origin=Origin.IMPORT)
-    # Asked afterwards: `observe` holds off erasures until the commit, so none can come between the two.
-    if erased_since(run.project, entry.given.subject, run.created_at):
+    _refuse_if_erased(run, entry.given.subject)
+
+
+def _refuse_if_erased(run: Import, subject: str) -> None:
+    """Asked after the write, which holds off erasures until the commit, so that none can come between the two."""
+    if erased_since(run.project, subject, run.created_at):
         raise Blocked("subject: it was erased after this import began")

@@ -1,5 +1,6 @@
 """From a file, or a zip of files, to its records, whichever way they are laid out."""
 
+import codecs
 import io
 import json
 import re
@@ -69,6 +70,8 @@ class Source:
         if len(self._members) > 1:
             raise Invalid("file", "a zip with a MemoryHub export must hold no other JSON file")
         with self._binary(self._members[0]) as file:
+            if file.read(len(codecs.BOM_UTF8)) != codecs.BOM_UTF8:
+                file.seek(0)
             yield file
 
     def records(self) -> Generator[Record]:

@@ -1,0 +1,246 @@
+import codecs
+import io
+import json
+from datetime import UTC, datetime
+
+import pytest
+
+from memories.errors import Invalid
+from memories.inputs import MAX_BODY_BYTES
+from memoryhub.integrations.imports import scanner
+from memoryhub.integrations.imports.entries import Entry, Problem
+from memoryhub.integrations.imports.formats import read_record, recognise
+from memoryhub.integrations.imports.source import Source
+from memoryhub.integrations.times import read_time
+from tests.memoryhub.integrations.exports import MARCH, chat, chatgpt, claude, document, jsonl, mem0, node, zipped
+
+LINES = ("I keep bees.", "How many hives?", "我有三个蜂箱。")
+HALF_PAST_NINE = datetime(2024, 3, 1, 9, 30, tzinfo=UTC)
+FILES = {
+    "chatgpt": document([chatgpt(*LINES)]),
+    "claude": document({"conversations": [claude(*LINES)]}),
+    "chat": jsonl(chat(*LINES[:2], timestamp=MARCH), chat(LINES[2], timestamp=MARCH)),
+    "mem0": document({"count": 3, "results": [mem0(line, id=f"m-{n}") for n, line in enumerate(LINES)]}),
+}
+SAVED = {
+    "with a BOM": lambda data: codecs.BOM_UTF8 + data,
+    "with CRLF": lambda data: data.replace(b"\n", b"\r\n"),
+    "with blank lines": lambda data: b"\n \n" + data.replace(b"\n", b"\n\n"),
+    "as UTF-16": lambda data: data.decode().encode("utf-16"),
+    "with no last newline": bytes.strip,
+    "in a zip": lambda data: zipped({"export/history.json": data, "__MACOSX/._history.json": b"\0\5", "a.png": b"x"}),
+}
+
+
+def read(data, subject="ada"):
+    source = Source(io.BytesIO(data))
+    recognise(source, subject)
+    return [item for record in source.records() for item in read_record(record, subject)]
+
+
+def texts(items):
+    given = (item.given for item in items if isinstance(item, Entry))
+    return [(observation.messages or observation.facts)[0].text for observation in given]
+
+
+def problems(items):
+    return [f"{item.position}: {item.cause}" for item in items if isinstance(item, Problem)]
+
+
+@pytest.mark.parametrize("format", FILES)
+def test_a_format_is_known_by_its_shape_and_keeps_its_texts_and_times(format):
+    items = read(FILES[format])
+    assert recognise(Source(io.BytesIO(FILES[format])), "ada") == format
+    assert texts(items) == list(LINES)
+    assert items[0].given.observed_at == HALF_PAST_NINE
+
+
+@pytest.mark.parametrize("how", SAVED)
+@pytest.mark.parametrize("format", FILES)
+def test_a_file_reads_the_same_however_it_was_saved(format, how):
+    saved, plain = read(SAVED[how](FILES[format])), read(FILES[format])
+    assert [(entry.key, entry.given) for entry in saved] == [(entry.key, entry.given) for entry in plain]
+
+
+@pytest.mark.parametrize("format", FILES)
+def test_a_record_may_end_anywhere_in_a_chunk(format, monkeypatch):
+    whole = read(FILES[format])
+    for size in range(1, 40):
+        monkeypatch.setattr(scanner, "CHUNK", size)
+        assert read(FILES[format]) == whole
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        document(chatgpt(*LINES)),
+        jsonl(claude(*LINES)),
+        document([chat(*LINES)]),
+        document(chat(*LINES)["messages"]),
+        jsonl(*chat(*LINES)["messages"]),
+        jsonl(chat(*LINES[:2])["messages"], chat(LINES[2])["messages"]),
+        jsonl({"results": [mem0(LINES[0])]}, {"next": None, "results": [mem0(line) for line in LINES[1:]]}),
+        zipped({f"conversations-00{n}.json": document([chatgpt(line, id=line)]) for n, line in enumerate(LINES)}),
+        zipped({"conversations.json": FILES["chatgpt"], "user.json": b"{}"}),
+    ],
+)
+def test_records_are_found_in_any_usual_layout(data):
+    items = read(data)
+    assert (texts(items), problems(items)) == (list(LINES), [])
+
+
+def test_only_the_kept_chatgpt_branch_is_read_and_only_what_was_shown():
+    conversation = chatgpt("Where should I walk?", "Try the coast.")
+    added = [
+        node("search", "m1", "assistant", "search('walks')", MARCH + 70, recipient="browser"),
+        node("page", "search", "tool", "A page of walks", MARCH + 71),
+        node("hidden", "page", "user", "Context", None, metadata={"is_visually_hidden_from_conversation": True}),
+        node(
+            "again", "hidden", "assistant", "Try the hills【4†source】.\ue200cite\ue202turn0search1\ue201", MARCH + 72
+        ),
+        node("photo", "again", "user", "", MARCH + 80),
+    ]
+    added[-1]["message"]["content"] = {"content_type": "multimodal_text", "parts": [{"asset_pointer": "x"}, "These?"]}
+    conversation["mapping"] |= {each["id"]: each for each in added}
+
+    assert texts(read(document([conversation]))) == ["Where should I walk?", "Try the coast."]
+    for current in ("photo", None):
+        kept = texts(read(document([conversation | {"current_node": current}])))
+        assert kept == ["Where should I walk?", "Try the hills.", "These?"]
+
+
+def test_only_the_kept_claude_branch_is_read():
+    conversation = claude("Name a tree.", "Oak.", "Another?", "Elm.")
+    first, _, _, retried = conversation["chat_messages"]
+    retried["parent_message_uuid"] = first["uuid"]
+    retried["content"].insert(0, {"type": "thinking", "thinking": "They did not like the oak."})
+    assert texts(read(document([conversation]))) == ["Name a tree.", "Elm."]
+
+
+def test_null_fields_cost_nothing_and_untimed_messages_keep_their_order():
+    conversation = chatgpt(*LINES) | {"title": None, "conversation_id": None}
+    for name in ("m2", "m3"):
+        conversation["mapping"][name]["message"] |= {"create_time": None, "metadata": None, "recipient": None}
+    items = read(document([conversation]))
+    moments = [entry.given.observed_at for entry in items]
+    assert texts(items) == list(LINES)
+    assert moments == sorted(set(moments))
+    assert {moment.replace(microsecond=0) for moment in moments} == {HALF_PAST_NINE}
+
+
+def test_a_mem0_memory_keeps_its_owner_scope_and_labels():
+    record = mem0("Likes tea", agent_id="cook", run_id=None, metadata={"by": "app"}, categories=["food"])
+    (entry,) = read(document([record]), subject=None)
+    assert (entry.given.subject, entry.given.scope) == ("ada", {"agent": "cook"})
+    assert entry.given.metadata == {"by": "app", "categories": ["food"]}
+
+
+def test_bad_records_are_reported_by_position_and_the_rest_are_read():
+    bad_message = chat("Fine.", "Also fine.", timestamp=MARCH)
+    bad_message["messages"][1]["timestamp"] = "03/04/2024"
+    lines = [
+        b'{"messages": [\n',
+        jsonl(chat("First."), 7, bad_message, {"messages": "none"}),
+        b'{"messages": [{"role": "user", "content": "caf\xe9"}, {"role": "user", "content": "half \\ud83d"}]}\n',
+        b"[" * 5000 + b"\n",
+        jsonl(chat("Last.")),
+    ]
+    items = read(b"".join(lines))
+    assert texts(items) == ["First.", "Fine.", "Last."]
+    expected = [
+        "line 1: it is not valid JSON",
+        "line 3: it is not a ChatGPT",
+        "line 4, message 2: timestamp: is incomplete, or could be read day first or month first",
+        "line 5: messages: must be a list",
+        "line 6, message 1: content",
+        "line 6, message 2: content",
+        "line 7: it is nested too deeply",
+    ]
+    assert [found[: len(start)] for found, start in zip(problems(items), expected, strict=True)] == expected
+    assert problems(items)[4].endswith("half a character, or bytes that are not UTF-8")
+
+
+def test_a_loop_of_parents_is_reported():
+    looped = chatgpt(*LINES)
+    looped["mapping"]["m1"]["parent"] = "m3"
+    assert problems(read(document([looped]))) == ["record 1: mapping: its parents form a loop"]
+
+
+def test_a_message_too_long_for_one_observation_is_split_and_loses_nothing():
+    text = "蜜蜂采蜜。" * 250_000
+    parts = texts(read(jsonl(chat(text))))
+    assert "".join(parts) == text
+    assert max(len(part.encode()) for part in parts) <= MAX_BODY_BYTES
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"", "holds no records"),
+        (b"[]", "holds no records"),
+        (b"name,age\nAda,36\n", "line 1: it is not valid JSON"),
+        (document([{"name": "Ada"}]), "record 1: it is not a ChatGPT or Claude conversation"),
+        (json.dumps([chatgpt(*LINES)]).encode()[:200], "line 1: it is cut off"),
+        (zipped({"photo.png": b"x"}), "holds no conversations.json"),
+        (zipped({"conversations.json": FILES["chatgpt"]})[:-30], "the zip is damaged"),
+    ],
+)
+def test_a_file_of_which_nothing_can_be_read_is_refused_with_the_cause(data, cause):
+    with pytest.raises(Invalid, match=cause):
+        read(data)
+
+
+def test_an_export_that_names_nobody_needs_a_subject():
+    with pytest.raises(Invalid, match="subject: this chatgpt file does not say whose it is"):
+        read(FILES["chatgpt"], subject=None)
+
+
+def test_a_zip_that_unpacks_past_the_limit_is_refused_unopened(settings, monkeypatch):
+    settings.IMPORT_MAX_BYTES = 1_000_000
+    data = zipped({"conversations-000.json": b" " * 600_000, "conversations-001.json": b" " * 600_000})
+    monkeypatch.delattr("zipfile.ZipFile.open")
+    with pytest.raises(Invalid, match="unpacks to 1,200,000 bytes, over the limit of 1,000,000"):
+        read(data)
+
+
+def test_a_zip_that_understates_its_size_is_refused():
+    data = bytearray(zipped({"conversations.json": b"[" + b" " * 600_000}))
+    size = data.rindex(b"PK\1\2") + 24
+    data[size : size + 4] = (1000).to_bytes(4, "little")
+    with pytest.raises(Invalid, match="the zip is damaged"):
+        read(bytes(data))
+
+
+def test_a_record_past_the_limit_is_refused(monkeypatch):
+    monkeypatch.setattr(scanner, "MAX_RECORD_LENGTH", 2**20)
+    with pytest.raises(Invalid, match="a record is over the limit of 1 MiB"):
+        read(document([chatgpt("x" * 2**21)]))
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        MARCH,
+        MARCH * 1000,
+        MARCH * 10**6,
+        float(MARCH),
+        f"{MARCH}.0",
+        "2024-03-01T09:30:00Z",
+        "2024-03-01 17:30:00+08:00",
+        " 2024-03-01 09:30 UTC",
+        "2024/03/01 09:30",
+        "2024年3月1日 09:30",
+        "Fri, 01 Mar 2024 09:30:00 GMT",
+        "March 1, 2024 5:30 PM GMT+8",
+    ],
+)
+def test_a_time_is_read_however_it_is_written(written):
+    assert read_time(written) == HALF_PAST_NINE
+
+
+@pytest.mark.parametrize(
+    "written", ["01/03/2024", "March 2024", "09:30", "2024-03-01 09:30 CST", "soon", 45352, True, []]
+)
+def test_a_time_is_never_guessed(written):
+    with pytest.raises(ValueError, match=r"time|incomplete"):
+        read_time(written)

@@ -5,21 +5,30 @@ import sys
 import warnings
 from contextlib import AbstractContextManager, nullcontext
 
-from django.conf import settings
-from django.core.management import execute_from_command_line
-from django.db import OperationalError
-
 from memoryhub.embedded.folder import DataFolder, StartupError
 
 NEEDS_NO_SERVER = {
     *("help", "version", "--version", "check", "diffsettings", "makemigrations", "makemessages", "compilemessages"),
-    *("collectstatic", "findstatic", "export_openapi_schema", "up", "doctor", "prepare", "mcp"),
+    *("collectstatic", "findstatic", "export_openapi_schema", "up", "doctor", "prepare"),
 }
 
 
 def main() -> None:
-    os.environ["DJANGO_SETTINGS_MODULE"] = "memoryhub.settings"
     arguments = sys.argv[1:]
+    if arguments[:1] == ["mcp"]:
+        # Its host is waiting, and it needs neither Django nor the data folder.
+        from memoryhub.integrations import mcp_server
+
+        mcp_server.main(arguments[1:])
+    else:
+        _manage(arguments)
+
+
+def _manage(arguments: list[str]) -> None:
+    from django.core.management import execute_from_command_line
+    from django.db import OperationalError
+
+    os.environ["DJANGO_SETTINGS_MODULE"] = "memoryhub.settings"
     command = "help" if not arguments or {"-h", "--help"} & set(arguments) else arguments[0]
     try:
         with _servers_for(command):
@@ -32,6 +41,8 @@ def main() -> None:
 
 
 def _servers_for(command: str) -> AbstractContextManager[object]:
+    from django.conf import settings
+
     folder = DataFolder(settings.DATA_DIR)
     postgres_stopped = settings.EMBEDDED_POSTGRES and not folder.listening(folder.postgres_socket)
     if command == "restore":

@@ -1,0 +1,111 @@
+"""What a chat request says about memory, and the parts of its messages."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Literal, Self
+from urllib.parse import unquote
+
+from pydantic import Field, model_validator
+
+from memories.errors import Invalid
+from memories.inputs import Identifier, Input, Scope, parse
+from memoryhub.api.context import MAX_CONTEXT_TOKENS
+from memoryhub.integrations.messages import INSTRUCTIONS
+
+Message = dict[str, object]
+
+SUBJECT = "X-MemoryHub-Subject"
+SESSION = "X-MemoryHub-Session"
+SCOPE = "X-MemoryHub-Scope"
+HISTORY = "X-MemoryHub-History"
+TOKENS = "X-MemoryHub-Max-Tokens"
+
+
+class ChatOptions(Input):
+    """Each field goes by its header's name, so that an error names the header."""
+
+    subject: Identifier | None = Field(None, alias=SUBJECT)
+    session: Identifier | None = Field(None, alias=SESSION)
+    scope: Scope | None = Field(None, alias=SCOPE)
+    history: Literal["keep", "replace"] = Field("keep", alias=HISTORY)
+    max_tokens: int | None = Field(None, ge=1, le=MAX_CONTEXT_TOKENS, alias=TOKENS)
+
+    @model_validator(mode="after")
+    def _replacing_needs_a_session(self) -> Self:
+        if self.history == "replace" and not (self.subject and self.session):
+            raise ValueError(f"{HISTORY}: replace needs a subject and {SESSION}")
+        return self
+
+
+def options_of(headers: Mapping[str, str], user: object) -> ChatOptions:
+    given: dict[str, object] = {SUBJECT: user or None}
+    for name in (SUBJECT, SESSION, HISTORY, TOKENS):
+        if headers.get(name):
+            given[name] = _decoded(name, headers[name])
+    if scope := headers.get(SCOPE, "").strip():
+        given[SCOPE] = _scope(scope)
+    return parse(ChatOptions, given)
+
+
+def messages_of(body: Mapping[str, object]) -> list[Message]:
+    messages = body.get("messages")
+    if not (isinstance(messages, list) and messages and all(isinstance(message, dict) for message in messages)):
+        raise Invalid("messages", "must be a list of message objects")
+    return messages
+
+
+def text_of(message: Message) -> str:
+    content = message.get("content")
+    said = [part.get("text") for part in content if isinstance(part, dict)] if isinstance(content, list) else [content]
+    return "\n".join(text for text in said if isinstance(text, str)).strip()
+
+
+def new_messages(messages: Sequence[Message]) -> list[Message]:
+    """What follows the assistant's last message. All before it was stored with an earlier call."""
+    spoken = [message for message in messages if message.get("role") not in INSTRUCTIONS]
+    # A closing assistant message is the start of an answer, for the model to go on with.
+    while spoken and spoken[-1].get("role") == "assistant":
+        spoken.pop()
+    answered = [place for place, message in enumerate(spoken, 1) if message.get("role") == "assistant"]
+    return spoken[max(answered, default=0) :]
+
+
+def turn_start(messages: Sequence[Message]) -> int:
+    """Where the user last began to speak. Any tool calls after that belong to the same turn."""
+    place = max((place for place, message in enumerate(messages) if message.get("role") == "user"), default=0)
+    while place and messages[place - 1].get("role") == "user":
+        place -= 1
+    return place
+
+
+def with_preamble(messages: Sequence[Message], preamble: str) -> list[Message]:
+    """At the head of the system prompt, which is added where there is none."""
+    if not preamble:
+        return list(messages)
+    first, *rest = messages
+    content = first.get("content")
+    if first.get("role") not in INSTRUCTIONS:
+        return [{"role": "system", "content": preamble}, *messages]
+    if isinstance(content, list):
+        return [first | {"content": [{"type": "text", "text": preamble}, *content]}, *rest]
+    return [first | {"content": f"{preamble}\n\n{content}" if content else preamble}, *rest]
+
+
+def _scope(header: str) -> object:
+    if header.startswith("{"):
+        try:
+            return json.loads(header.encode("latin-1"))
+        except (ValueError, RecursionError):
+            raise Invalid(SCOPE, "it is not valid JSON") from None
+    pairs = [pair.partition("=") for pair in header.split(",")]
+    if not all(equals for _, equals, _ in pairs):
+        raise Invalid(SCOPE, "write it as key=value,key=value or as a JSON object")
+    return {_decoded(SCOPE, key.strip()): _decoded(SCOPE, value.strip()) for key, _, value in pairs}
+
+
+def _decoded(name: str, value: str) -> str:
+    """Most clients send only ASCII in a header, so other text comes percent-encoded; curl sends UTF-8 as it is."""
+    try:
+        return unquote(value.encode("latin-1").decode(), errors="strict")
+    except UnicodeError:
+        raise Invalid(name, "it must be UTF-8, percent-encoded or not") from None

@@ -9,14 +9,15 @@ from django.conf import settings
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import connection
-from memories.jobs.presence import live_lanes
-from memories.models import Job, Lane
-from memories.redis import get_redis
 from redis import RedisError
 
 from memories.errors import JobError, Outage
 from memories.inference.llm import check_llm
 from memories.inference.prepare import models_ready
+from memories.jobs.presence import live_lanes
+from memories.models import Job, Lane
+from memories.redis import get_redis
+from memories.search.active_model import active_name
 from memoryhub.health import embedder_problem, pending_migrations
 
 OLDEST_PGVECTOR = (0, 7)  # the first with halfvec
@@ -109,9 +110,15 @@ def _storage() -> str:
 def _models() -> str:
     if not models_ready():
         raise Fault(f"not all are in {settings.MODEL_DIR}", "Run `memoryhub prepare`, which needs the network once.")
-    if problem := embedder_problem():
+    if problem := embedder_problem(settings.EMBEDDING_MODEL):
         raise Fault(problem, f"Delete the model's folder in {settings.MODEL_DIR}, then run `memoryhub prepare`.")
     return f"in {settings.MODEL_DIR}"
+
+
+def _vectors() -> str:
+    if (stored := active_name()) != settings.EMBEDDING_MODEL:
+        raise Fault(f"made by {stored}", f"Run `memoryhub reembed` to change to {settings.EMBEDDING_MODEL}.")
+    return f"made by {stored}"
 
 
 def _workers() -> str:
@@ -143,6 +150,7 @@ CHECKS: dict[str, tuple[Callable[[], str], tuple[str, ...]]] = {
     "redis": (_redis, ()),
     "storage": (_storage, ()),
     "models": (_models, ()),
+    "vectors": (_vectors, ("migrations",)),
     "workers": (_workers, ("migrations", "redis")),
     "jobs": (_jobs, ("migrations",)),
     "llm": (_llm, ()),

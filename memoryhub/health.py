@@ -5,11 +5,12 @@ import logging
 from django.db import InterfaceError, OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 from django.http import HttpRequest, JsonResponse
-from memories.jobs.presence import live_lanes
-from memories.models import Lane
 from redis import RedisError
 
 from memories.inference.embedder import get_embedder
+from memories.jobs.presence import live_lanes
+from memories.models import Lane
+from memories.search.active_model import active_name
 
 logger = logging.getLogger(__name__)
 
@@ -23,7 +24,7 @@ def healthz(request: HttpRequest) -> JsonResponse:
 
 def readyz(request: HttpRequest) -> JsonResponse:
     """A write would be formed and recalled."""
-    if problem := _stores_problem() or embedder_problem():
+    if problem := _problem():
         return JsonResponse({"status": "unavailable", "detail": problem}, status=503)
     return JsonResponse({"status": "ready"})
 
@@ -33,25 +34,26 @@ def pending_migrations() -> int:
     return len(executor.migration_plan(executor.loader.graph.leaf_nodes()))
 
 
-def embedder_problem() -> str | None:
+def embedder_problem(name: str) -> str | None:
     """Loads the model on the first call. Without it a web process still serves, and recall uses keywords alone."""
     try:
-        get_embedder().embed_query("ready")
+        get_embedder(name).embed_query("ready")
     except Exception:
         logger.exception("The embedding model does not work")
         return "The embedding model does not work."
     return None
 
 
-def _stores_problem() -> str | None:
+def _problem() -> str | None:
     global _migrated
     try:
         _migrated = _migrated or not pending_migrations()
         if not _migrated:
             return "The database has migrations to apply."
         unserved = {Lane.EPISODES, Lane.KNOWLEDGE} - live_lanes()
+        model = active_name()
     except (OperationalError, InterfaceError):
         return "The database is unavailable."
     except RedisError:
         return "Redis is unavailable."
-    return f"No worker serves these lanes: {', '.join(sorted(unserved))}." if unserved else None
+    return f"No worker serves these lanes: {', '.join(sorted(unserved))}." if unserved else embedder_problem(model)

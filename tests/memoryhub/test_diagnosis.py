@@ -1,5 +1,5 @@
 from memories.jobs import presence
-from memories.models import Lane
+from memories.models import ActiveModel, Lane
 from memories.redis import get_redis
 from memoryhub.diagnosis import Verdict, diagnose
 from tests.live import LiveHub
@@ -36,3 +36,8 @@ def test_an_llm_that_refuses_fails_its_check(db, llm):
     finding = findings()["llm"]
     assert finding.verdict == Verdict.FAILED
     assert "418" in finding.detail and "MEMORYHUB_LLM_BASE_URL" in finding.remedy
+
+
+def test_vectors_of_another_model_than_the_configured_one_call_for_reembedding(db):
+    ActiveModel.objects.create(name="an/older-model", baseline=0)
+    assert "`memoryhub reembed`" in findings()["vectors"].remedy

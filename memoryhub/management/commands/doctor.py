@@ -10,7 +10,7 @@ class Command(BaseCommand):
     requires_system_checks = ()
 
     def handle(self, *args: Any, **options: Any) -> None:
-        styles = {Verdict.OK: self.style.SUCCESS, Verdict.FAILED: self.style.ERROR, Verdict.SKIPPED: str}
+        styles = {Verdict.OK: self.style.SUCCESS, Verdict.FAILED: self.style.ERROR, Verdict.SKIPPED: self.style.WARNING}
         failed = []
         for finding in diagnose():
             verdict = styles[finding.verdict](f"{finding.verdict:<8}")

@@ -3,10 +3,12 @@ from typing import Any
 
 from django.conf import settings
 from django.core.management import BaseCommand
+from django.db import DatabaseError, connection
 from django.urls import get_resolver
 from gunicorn.app.base import BaseApplication
 from gunicorn.glogging import Logger
 
+from memories.search.active_model import active_name
 from memoryhub.health import embedder_problem
 from memoryhub.wsgi import application
 
@@ -45,10 +47,20 @@ class Server(BaseApplication):  # type: ignore[misc]
             "limit_request_line": 8190,
             "logger_class": RootLogger,
             "control_socket_disable": True,
-            "post_worker_init": lambda worker: embedder_problem(),  # loads the model before the first request
+            "post_worker_init": _load_embedder,
         }
         for name, value in options.items():
             self.cfg.set(name, value)
 
     def load(self) -> object:
         return application
+
+
+def _load_embedder(worker: object) -> None:
+    """Before a new process takes its first request."""
+    try:
+        name = active_name()
+    except DatabaseError:
+        name = settings.EMBEDDING_MODEL
+    connection.close()
+    embedder_problem(name)

@@ -25,6 +25,8 @@ LLM_INPUT_TOKENS = 5000
 LLM_OVERRUN = 1.5
 # High enough that a sentence which gave a fact goes before almost any other.
 FACT_WEIGHT = 20.0
+# Fewer make a greeting or an exclamation.
+MIN_TERMS = 3
 OTHERS_WEIGHT = 0.4
 QUESTION_WEIGHT = 0.6
 ROLE_NAMES = {
@@ -74,7 +76,7 @@ def write_summary(sentences: Sequence[Sentence], llm: Llm | None) -> tuple[str, 
 
 def most_telling(sentences: Sequence[Sentence], budget: int) -> list[Sentence]:
     """In their own order, the sentences that cover the most of the session's recurring terms for their tokens."""
-    eligible = [s for s in sentences if not is_filler(s.text) and not s.text.startswith("```")]
+    eligible = list(filter(_says_something, sentences))
     words = [frozenset(terms(sentence.text)) for sentence in eligible]
     costs = [count_tokens(sentence.line) + 1 for sentence in eligible]
     counts = Counter(term for found in words for term in found)
@@ -100,6 +102,12 @@ def most_telling(sentences: Sequence[Sentence], budget: int) -> list[Sentence]:
         budget -= costs[index]
         worth |= {term: worth[term] / 4 for term in words[index]}
     return [eligible[index] for index in sorted(chosen or best)]
+
+
+def _says_something(sentence: Sentence) -> bool:
+    if sentence.states_fact:
+        return True
+    return len(terms(sentence.text)) >= MIN_TERMS and not (is_filler(sentence.text) or sentence.text.startswith("```"))
 
 
 def _weight(sentence: Sentence) -> float:

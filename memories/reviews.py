@@ -129,8 +129,11 @@ def _replace(review: Review, action: ReviewAction, text: str) -> Effects:
 def _put_back(review: Review, actor: str) -> None:
     existing, rival = review.existing, review.rival
     effects, added, replaced = _recorded(review)
-    # What was said in the rival's words since then is the rival's evidence.
-    if review.action != ReviewAction.MERGE:
+    if review.action == ReviewAction.MERGE:
+        for row in rival.current_revision.evidence.all():
+            added.evidence.filter(observation=row.observation_id, part=row.part, start=row.start).delete()
+    else:
+        # What was said in the rival's words since then is the rival's evidence.
         copy_evidence(added.evidence.all(), rival.current_revision)
     restate(replaced, existing, Decision.REVISION, "A review was undone.", actor=actor, corrects=added.number)
     existing.edited, rival.merged_into = effects.was_edited, None

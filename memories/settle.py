@@ -85,14 +85,16 @@ def settle_episodes(subject: Subject, episode_ids: Collection[UUID | None]) -> N
     timelines = {family_id: timeline(rows) for family_id, rows in revisions.items()}
 
     silenced = {row.episode_id for row in citations if row.revision.family.forgotten_at}
+    replaced = {row: replaced_at(row.revision, timelines[row.revision.family_id]) for row in citations}
+    # An undone review leaves the rival's words on a retracted revision of the other family.
+    standing = {(row.episode_id, row.revision.text) for row, moment in replaced.items() if moment is None}
     ends = defaultdict(list)
-    for row in citations:
-        ends[row.episode_id, row.revision.family_id].append(
-            replaced_at(row.revision, timelines[row.revision.family_id])
-        )
+    for row, moment in replaced.items():
+        stands = (row.episode_id, row.revision.text) in standing
+        ends[row.episode_id, row.revision.family_id].append(None if stands else moment)
     replacements = defaultdict(list)
     for (episode_id, fact_id), moments in ends.items():
-        # An undone decision leaves one span cited twice; the episode stands while either revision does.
+        # A restated revision leaves one span cited twice; the episode stands while either revision does.
         if all(moments):
             replacements[episode_id].append((max(filter(None, moments)), fact_id))
 

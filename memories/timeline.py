@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from memories.models import Revision
+from memories.models.revision import SYSTEM
 from memories.vocabulary import Decision
 
 
@@ -18,19 +19,20 @@ class Period:
 def timeline(revisions: Iterable[Revision], lapses_at: datetime | None = None) -> list[Period]:
     """The unretracted revisions, earliest first, each holding until the next begins.
 
-    A correction retracts its target and takes over its interval. `lapses_at` ends a last period that states no end.
+    A correction retracts its target and takes over its interval, and may begin it earlier.
+    `lapses_at` ends a last period that states no end.
     """
     by_number = {revision.number: revision for revision in revisions}
     retracted = {revision.corrects for revision in by_number.values()}
     lineages = [_lineage(revision, by_number) for number, revision in by_number.items() if number not in retracted]
-    lineages.sort(key=lambda lineage: (_order(lineage[-1]), lineage[0].said_at, _order(lineage[0])))
+    lineages.sort(key=lambda lineage: (_order(_origin(lineage)), lineage[0].said_at, _order(lineage[0])))
 
     periods: list[Period] = []
     for lineage in lineages:
-        start = lineage[-1].valid_from
+        start = _origin(lineage).valid_from
         if periods:
             periods[-1] = replace(periods[-1], end=min(periods[-1].end or start, start))
-        periods.append(Period(lineage[0], start, next((r.valid_until for r in lineage if r.valid_until), None)))
+        periods.append(Period(lineage[0], start, _stated_end(lineage)))
     if periods and lapses_at and periods[-1].end is None:
         periods[-1] = replace(periods[-1], end=lapses_at)
     return periods
@@ -43,8 +45,9 @@ def current(periods: Sequence[Period], at: datetime) -> Period:
 
 def replaced_at(revision: Revision, periods: Sequence[Period]) -> datetime | None:
     """From when a revision's claim is no longer the family's. A refinement keeps the claim that it refines."""
-    if revision.text == periods[-1].revision.text:
-        return None
+    last = periods[-1].revision
+    if revision.text == last.text:
+        return last.valid_until if _closes(last) else None
     place = next((i for i, period in enumerate(periods) if period.revision.number == revision.number), None)
     if place is None:
         return revision.valid_from
@@ -57,6 +60,20 @@ def _lineage(revision: Revision, by_number: dict[int, Revision]) -> list[Revisio
     while (target := lineage[-1].corrects) is not None and target in by_number:
         lineage.append(by_number[target])
     return lineage
+
+
+def _origin(lineage: list[Revision]) -> Revision:
+    return min(reversed(lineage), key=lambda revision: revision.valid_from)
+
+
+def _stated_end(lineage: list[Revision]) -> datetime | None:
+    """A person's correction states its end in full, so that it can also take one away."""
+    return next((r.valid_until for r in lineage if r.valid_until or r.actor != SYSTEM), None)
+
+
+def _closes(revision: Revision) -> bool:
+    """It restates a fact with an end, because another family's fact has taken its place."""
+    return revision.decision == Decision.SUPERSESSION and revision.corrects is not None
 
 
 def _order(revision: Revision) -> tuple[datetime, datetime, bool, int, int, str]:

@@ -166,6 +166,6 @@ def _end(pairing: Pairing, successor: Revision) -> None:
     """One statement is one family's revision. Any other fact that it retires is given an end instead."""
     known, start, verdict = pairing.revision, pairing.period.start, pairing.verdict
     end = start if verdict.decision is Decision.REVISION else max(start, successor.valid_from)
-    restate(known, pairing.family, verdict.decision, verdict.reason, corrects=known.number, valid_until=end)
+    restate(known, pairing.family, Decision.SUPERSESSION, verdict.reason, corrects=known.number, valid_until=end)
     close_overtaken_reviews(pairing.family)
     reassess(pairing.family)

@@ -30,6 +30,8 @@ _ADMISSIONS = _any_of(
         r"(?:that|what i (?:said|told you|wrote))" + _EARLIER + r" (?:was|is) (?:wrong|incorrect|a mistake|a typo)",
         r"that(?:['’]s| is| was) (?:wrong|not right|not correct|incorrect)",
         r"(?:my (?:mistake|bad|error)|typo)" + _EARLIER + r"(?=\s?[:,.;!—–-])",
+        r"i got (?:mixed up|confused)(?=\s?[:,.;!—–-])",
+        r"(?:that|it) should (?:be|say|have been) [^:]{1,30}(?=:)",
         r"(?:scratch|strike) that",
         r"(?:what )?i meant(?: to (?:say|write|type))?(?: (?:is|was))?(?: that)?(?! to\b)",
     ),
@@ -46,7 +48,9 @@ _SECOND_THOUGHTS = _any_of(
     (r"actually", r"in fact", r"^(?:no,? )?wait(?=,)", r"^(?:oh,? )?(?:sorry|oops|whoops|apologies)(?=\s?[:,.!—–-])"),
     (r"其实", r"实际上", r"^(?:抱歉|不好意思|对不起)(?=[，,。！!])"),
 )
-_DENIED_VALUE = r", not (?!that|just|only|to\b|really|much|too|very|yet)\w|不是[^，,。]{1,20}[，,]\s?(?:而|应该)?是|[，,]而?不是"
+_DENIED_VALUE = (
+    r", not (?!that|just|only|to\b|really|much|too|very|yet)\w|不是[^，,。]{1,20}[，,]\s?(?:而|应该)?是|[，,]而?不是"
+)
 _ADDITIONS = _any_of(
     (r"also", rf"too{_END}", rf"as well{_END}", r"in addition(?! to)", r"additionally", r"on top of that"),
     (r"(?<![归偿退送])还(?=[会有养喜爱在对学想能要兼很挺特买])", r"也(?![许就])", r"另外", r"此外", r"同时"),
@@ -54,7 +58,8 @@ _ADDITIONS = _any_of(
 _ANOTHER = _any_of((r"another", r"a second", r"besides", r"on the side"), (r"又(?=[养买学多添开])", r"除了", r"第二"))
 _NOWADAYS = _any_of(
     (
-        r"(?:from now on|as of (?:now|today)|going forward|starting (?:today|now)|these days|nowadays|currently)",
+        r"(?:from now on|going forward|these days|nowadays|currently)",
+        r"(?:as of|starting) (?:now|\w{2,6}day|(?:this|last) \w{3,9})",
         r"(?<!right )(?<!just )(?<!for )now(?! and (?:then|again))(?! that)",
         r"any ?more",
         r"any longer",
@@ -71,6 +76,7 @@ _TRANSITIONS = _any_of(
         r"instead of",
         r"(?:moved|relocated|switched|changed|transferred|migrated|upgraded|downgraded|shifted|converted)",
         r"(?:quit|stopped|resigned|retired|sold|dropped|cancell?ed|replaced|traded|swapped|became|become)",
+        r"(?:went|gone) (?:up|down) to",
         r"(?:gave|given) (?:up|away)",
         r"(?:broke|broken|split) up",
         r"(?:got|gotten|been|was) (?:promoted|fired|laid off)",

@@ -63,3 +63,22 @@ def test_a_refinement_does_not_replace_the_claim_that_it_refines():
 def test_a_lifetime_ends_only_a_last_period_with_no_stated_end():
     assert outline(timeline([said(1, "dieting", 1)], lapses_at=month(3))) == [("dieting", 1, 3)]
     assert outline(timeline([said(1, "dieting", 1, valid_until=month(6))], lapses_at=month(3))) == [("dieting", 1, 6)]
+
+
+def test_a_correction_may_begin_its_interval_earlier():
+    revisions = [said(1, "York", 6), said(2, "Leeds", 4), said(3, "York", 2, corrects=1)]
+
+    assert outline(timeline(revisions)) == [("York", 2, 4), ("Leeds", 4, None)]
+
+
+def test_only_a_person_takes_a_stated_end_away():
+    ending = said(1, "Leds", 1, valid_until=month(6))
+
+    assert outline(timeline([ending, said(2, "Leeds", 2, corrects=1)])) == [("Leeds", 1, 6)]
+    assert outline(timeline([ending, said(2, "Leeds", 2, corrects=1, actor="op")])) == [("Leeds", 1, None)]
+
+
+def test_a_fact_that_another_family_has_replaced_is_replaced_at_its_end():
+    revisions = [said(1, "Leeds", 1), said(2, "Leeds", 1, corrects=1, decision="supersession", valid_until=month(5))]
+
+    assert replaced_at(revisions[0], timeline(revisions)) == month(5)

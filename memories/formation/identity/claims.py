@@ -15,7 +15,9 @@ from memories.vocabulary import Cue
 
 # A longer text is more than one claim, and more than the model reads: it only ever matches itself.
 LONGEST_CLAIM_BYTES = 420
+MOST_CLAUSES = 4
 
+_WORDS = {Language.EN: words_en, Language.ZH: words_zh}
 _FUNCTION_WORDS = words_en.FUNCTION_WORDS | words_zh.FUNCTION_WORDS
 _WORD = re.compile(rf"[{CJK}]|\d+(?:[.:]\d+)*|[^\W\d_{CJK}]+[+#]*")
 # No article: blood type A, vitamin A.
@@ -67,7 +69,13 @@ class Claim:
     denies: str = ""
     left: frozenset[str] = frozenset()
     replacing: bool = False
-    compound: bool = False
+    # One clause, so that `negated` and `tense` hold for all of it.
+    simple: bool = True
+    # Where it makes several claims, each of them.
+    clauses: tuple["Claim", ...] = ()
+    about_work: bool = False
+    # Its verb takes a list: likes, has, speaks. `many_valued` also covers "I am".
+    listing: bool = False
     many_valued: bool = False
     attitude: bool = False
     preference: bool = False
@@ -76,6 +84,9 @@ class Claim:
     @property
     def vocabulary(self) -> frozenset[str]:
         return frozenset(self.words)
+
+    def shares_a_matter(self, other: "Claim") -> bool:
+        return any(mine.is_same(theirs) for mine in self.matters for theirs in other.matters)
 
 
 def read_claim(statement: str, cue: Cue = Cue.NONE) -> Claim:
@@ -94,10 +105,10 @@ def words_of(text: str) -> tuple[str, ...]:
     return tuple(words_en.SAME_WORDS.get(word, word) for word in stems)
 
 
-def _read(statement: str, cue: Cue) -> Claim:
+def _read(statement: str, cue: Cue, *, whole: bool = True) -> Claim:
     language = language_of(statement)
-    words = words_zh if language is Language.ZH else words_en
-    plain = _rewritten(unicodedata.normalize("NFKC", strip_cues(statement)).replace("’", "'"), words.PLAIN_FORMS)
+    words = _WORDS[language]
+    plain = _rewritten(_normalised(strip_cues(statement)), words.PLAIN_FORMS)
     text, left = _as_state(plain, cue, language)
     ending = next(filter(None, (_find(pattern, _undated(text, language)) for pattern in words.ENDINGS)), None)
     if ending:
@@ -113,6 +124,7 @@ def _read(statement: str, cue: Cue) -> Claim:
     implied = next((denied for pattern, denied in words.IMPLIED_DENIALS if _find(pattern, text)), "")
     content = words_of(f"{owner['owner'] if owner else ''} {left}" if ending else text)
     calendar = words_of(" ".join(_pattern(words.CALENDAR).findall(text)))
+    listing = not matters and bool(_find(words.LISTING, text))
     return Claim(
         text=text,
         language=language,
@@ -130,17 +142,32 @@ def _read(statement: str, cue: Cue) -> Claim:
         denies=_rewritten(clauses[0], words.AFFIRMATIONS) if negated else implied,
         left=frozenset(words_of(left)),
         replacing=bool(_find(words.REPLACING, statement)),
-        compound=len(clauses) > 1,
-        many_valued=not matters and bool(_find(words.MANY_VALUED, text)),
+        simple=len(clauses) == 1 and not _find(words.SUBORDINATE, text),
+        clauses=_clauses(statement, language) if len(clauses) > 1 and whole else (),
+        about_work=not owner and bool(_find(words.WORK, text)),
+        listing=listing,
+        many_valued=listing or (not matters and bool(_find(words.BEING, text))),
         attitude=not matters and bool(_find(words.ATTITUDE, text)),
         preference=bool(_find(words.PREFERENCE, text)),
         choice=bool(_find(words.CHOICE, text)),
     )
 
 
+def _clauses(statement: str, language: Language) -> tuple[Claim, ...]:
+    words = _WORDS[language]
+    plain = _rewritten(_normalised(statement), words.PLAIN_FORMS)
+    pieces = [piece for piece in _pattern(words.CLAUSE_BREAK).split(plain) if not piece.rstrip().endswith("?")]
+    pieces = [_rewritten(piece, words.DROPPED_SUBJECT) for piece in pieces[:MOST_CLAUSES]]
+    return tuple(_read(piece, cue_of(piece), whole=False) for piece in pieces)
+
+
+def _normalised(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).replace("’", "'")
+
+
 def _as_state(text: str, cue: Cue, language: Language) -> tuple[str, str]:
     """The state that a change leads to, and what it left: from a move out of Cork, "I live in Leeds" and "Cork"."""
-    words = words_zh if language is Language.ZH else words_en
+    words = _WORDS[language]
     left = ""
     for pattern in words.DENIED_VALUES:
         if cue in (Cue.CHANGE, Cue.CORRECTION) and (found := _find(pattern, text)):
@@ -152,7 +179,7 @@ def _as_state(text: str, cue: Cue, language: Language) -> tuple[str, str]:
 
 
 def _undated(text: str, language: Language) -> str:
-    words = words_zh if language is Language.ZH else words_en
+    words = _WORDS[language]
     return _pattern(words.RELATIVE_TIME).sub("", text).strip()
 
 

@@ -4,14 +4,21 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from memories.formation.identity.claims import Claim
-from memories.formation.identity.conflicts import LIGHT_WORDS, NEAR_TOPIC, Ground, find_conflict
+from memories.formation.identity.conflicts import LIGHT_WORDS, NEAR_TOPIC, PLACES, Ground, find_conflict
 from memories.formation.identity.passes import Passes
 from memories.inference.entailment import Entailment, Reading
+from memories.language.script import Language
 from memories.vocabulary import Cue
 
-ENTAILS = 0.7
-# Where every word of the implied statement is in the other, less is asked of the model.
-ENTAILS_IN_THE_SAME_WORDS = 0.5
+# The least entailment: for a repeat in nearly the same words, for any repeat, for new text to take the place of the
+# old, and for statements that are not much alike.
+FAINTLY_ENTAILS = 0.3
+ENTAILS = 0.5
+CLEARLY_ENTAILS = 0.7
+SURELY_ENTAILS = 0.9
+# From this cosine one statement may be the other reworded. Below it, what is implied is at most a little longer.
+PARAPHRASE = 0.7
+SPARE_WORDS = {Language.EN: 1, Language.ZH: 3}
 # Below this cosine, statements with no word in common are not worth a pass.
 WORTH_A_PASS = 0.45
 # From this cosine, statements that were kept apart may yet be about one matter.
@@ -53,16 +60,19 @@ def compare(earlier: Claim, later: Claim, similarity: float, model: Entailment) 
 def _relate(earlier: Claim, later: Claim, similarity: float, passes: Passes) -> tuple[Relation, Ground | None, bool]:
     if _plainly_the_same(earlier, later):
         return Relation.SAME, None, True
-    if earlier.too_long or later.too_long or not _about_the_same_person(earlier, later):
+    if earlier.too_long or later.too_long:
         return Relation.APART, None, True
     if conflict := find_conflict(earlier, later, similarity, passes):
-        return Relation.CONFLICT, conflict.ground, conflict.firm and not earlier.compound
-    if similarity >= WORTH_A_PASS or earlier.vocabulary & later.vocabulary:
+        return Relation.CONFLICT, conflict.ground, conflict.firm
+    if not _about_the_same_person(earlier, later):
+        return Relation.APART, None, True
+    if similarity >= WORTH_A_PASS or earlier.vocabulary & later.vocabulary - LIGHT_WORDS:
         # Where the earlier implies the later, the second pass could change nothing.
         adds, drops = later.vocabulary - earlier.vocabulary - LIGHT_WORDS, earlier.vocabulary - later.vocabulary
-        if _implies(earlier, later, passes):
+        if _implies(earlier, later, similarity, passes, ENTAILS if adds else FAINTLY_ENTAILS):
             return Relation.WEAKER if len(drops) > len(adds) else Relation.SAME, None, True
-        if (adds or not drops) and later.cue is not Cue.ADDITION and _implies(later, earlier, passes):
+        may_add = (adds or not drops) and later.cue is not Cue.ADDITION
+        if may_add and _implies(later, earlier, similarity, passes, _to_refine(earlier, later)):
             return Relation.RICHER if adds else Relation.SAME, None, True
     return Relation.APART, None, not _may_be_one_matter(earlier, later, similarity)
 
@@ -77,10 +87,21 @@ def _may_be_one_matter(earlier: Claim, later: Claim, similarity: float) -> bool:
     )
 
 
+def _to_refine(earlier: Claim, later: Claim) -> float:
+    """Tea to green tea needs little from the model; a cat to a cat allergy needs more, and other words most."""
+    if not earlier.vocabulary <= later.vocabulary:
+        return CLEARLY_ENTAILS
+    return FAINTLY_ENTAILS if earlier.words[-1:] == later.words[-1:] else ENTAILS
+
+
 def _plainly_the_same(one: Claim, other: Claim) -> bool:
     if one.text.casefold().rstrip(".。!") == other.text.casefold().rstrip(".。!"):
         return True
-    if (one.negated, one.tense, one.owner) != (other.negated, other.tense, other.owner):
+    if (
+        one.too_long
+        or other.too_long
+        or (one.negated, one.tense, one.owner) != (other.negated, other.tense, other.owner)
+    ):
         return False
     differences = one.vocabulary ^ other.vocabulary
     if one.matters and one.matters == other.matters:
@@ -94,31 +115,45 @@ def _about_the_same_person(one: Claim, other: Claim) -> bool:
     return one.owner <= other.vocabulary and other.owner <= one.vocabulary
 
 
-def _implies(premise: Claim, hypothesis: Claim, passes: Passes) -> bool:
-    if not _may_imply(premise, hypothesis):
+def _implies(premise: Claim, hypothesis: Claim, similarity: float, passes: Passes, at_least: float) -> bool:
+    if not _may_imply(premise, hypothesis, paraphrase=similarity >= PARAPHRASE):
         return False
-    same_words = hypothesis.vocabulary <= premise.vocabulary
-    return passes.read(premise.text, hypothesis.text).entails >= (ENTAILS_IN_THE_SAME_WORDS if same_words else ENTAILS)
+    # Where it would rest on what the model knows of the world, and a wrong guess would lose a fact, it must be sure.
+    unsaid_value = any(
+        not matter.value & premise.vocabulary for matter in hypothesis.matters
+    ) and not premise.shares_a_matter(hypothesis)
+    swapped_item = premise.simple and premise.listing and hypothesis.listing and _swaps_a_word(premise, hypothesis)
+    if similarity < WORTH_A_PASS or unsaid_value or not hypothesis.names <= premise.vocabulary:
+        at_least = SURELY_ENTAILS
+    elif swapped_item:
+        at_least = CLEARLY_ENTAILS
+    return passes.read(premise.text, hypothesis.text).entails >= at_least
 
 
-def _may_imply(premise: Claim, hypothesis: Claim) -> bool:
+def _swaps_a_word(one: Claim, other: Claim) -> bool:
+    return bool(one.vocabulary - other.vocabulary - LIGHT_WORDS and other.vocabulary - one.vocabulary - LIGHT_WORDS)
+
+
+def _may_imply(premise: Claim, hypothesis: Claim, paraphrase: bool) -> bool:
     """What the model overlooks: digits, names, negation and tense. Where this fails, no pass could matter."""
-    if premise.negated != hypothesis.negated and not premise.compound:
-        return False
-    if premise.tense is not hypothesis.tense and not premise.compound:
-        return False
     if not hypothesis.figures <= premise.vocabulary:
         return False
-    if premise.language is not hypothesis.language:
-        return True
-    if not hypothesis.names <= premise.vocabulary:
+    # A town implies its country, and a name in one language the name in the other.
+    regions = [
+        matter.value for matter in hypothesis.matters if matter.name in PLACES and premise.shares_a_matter(hypothesis)
+    ]
+    translated = premise.language is not hypothesis.language
+    if not (translated or hypothesis.names <= premise.vocabulary.union(*regions)):
         return False
-    if premise.negated and hypothesis.negated and hypothesis.vocabulary < premise.vocabulary:
+    if not premise.simple:
+        return True
+    if (premise.negated, premise.tense) != (hypothesis.negated, hypothesis.tense):
+        return False
+    if translated:
+        return True
+    if premise.negated:
         # Not eating red meat is less than not eating meat. The same thing given up is no less.
-        return bool(hypothesis.left) or premise.compound
-    return premise.negated or len(hypothesis.vocabulary) <= len(premise.vocabulary) + _slack(hypothesis)
-
-
-def _slack(claim: Claim) -> int:
-    """How many more words a paraphrase may take. A Chinese word is about two characters."""
-    return 1 if claim.text.isascii() else 3
+        return bool(hypothesis.left) or not hypothesis.vocabulary < premise.vocabulary
+    if premise.vocabulary <= hypothesis.vocabulary:
+        return hypothesis.vocabulary - premise.vocabulary <= LIGHT_WORDS
+    return paraphrase or len(hypothesis.vocabulary) <= len(premise.vocabulary) + SPARE_WORDS[hypothesis.language]

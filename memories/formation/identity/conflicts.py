@@ -4,10 +4,12 @@ The model both invents conflicts between unrelated statements and misses those b
 a rule here must first say why these two would exclude each other, and asks of the model only what code cannot know.
 """
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from enum import StrEnum
+from itertools import product
 
 from memories.formation.identity import words_en, words_zh
 from memories.formation.identity.claims import Claim, Tense, words_of
@@ -23,11 +25,12 @@ CONTRADICTS = 0.9
 FALLS_UNDER = 0.7
 # The least cosine at which two statements of one shape are taken to be about one thing.
 SAME_TOPIC = 0.45
-NEAR_TOPIC = 0.3
+NEAR_TOPIC = 0.25
 
 # Two spellings are two values; of other matters, one value may be a case of the other.
-_SPELLED = frozenset({"name", "surname", "attribute", "zodiac", "hand", "marital status"})
-_PLACES = frozenset({"home", "origin", "birthplace"})
+_SPELLED = frozenset({"name", "surname", "attribute", "zodiac", "hand", "marital status", "faith"})
+_ONE_AT_A_TIME = frozenset({"employer", "occupation", "favorite"})
+PLACES = frozenset({"home", "origin", "birthplace", "workplace"})
 LIGHT_WORDS = frozenset(words_of(f"{words_en.LIGHT_WORDS} {words_zh.LIGHT_WORDS}"))
 
 
@@ -37,6 +40,7 @@ class Ground(StrEnum):
     DENIAL = "denial"
     ENDED = "ended"
     ALTERNATIVE = "alternative"
+    MODEL = "model"
     KEY = "key"
     LLM = "llm"
 
@@ -49,27 +53,62 @@ class Conflict:
 
 
 def find_conflict(earlier: Claim, later: Claim, similarity: float, passes: Passes) -> Conflict | None:
-    if earlier.one_of_many or later.one_of_many or earlier.tense is not later.tense:
-        return None
-    if earlier.tense is Tense.PAST and later.cue is not Cue.CORRECTION:
+    for old, new in product(earlier.clauses or (earlier,), later.clauses or (later,)):
+        # A likeness of the whole statements says little about two of their clauses.
+        likeness = similarity if (old, new) == (earlier, later) or old.vocabulary & new.vocabulary else 0
+        if conflict := _between_clauses(old, new, likeness, passes):
+            # The rest of the earlier statement may still be true, and a cue speaks for its own clause only.
+            whole = not earlier.clauses and (new.cue is later.cue or later.admits_error)
+            return conflict if whole else Conflict(conflict.ground, firm=False)
+    return _incompatible(earlier, later, similarity, passes)
+
+
+def _between_clauses(earlier: Claim, later: Claim, similarity: float, passes: Passes) -> Conflict | None:
+    if not _of_one_person_and_time(earlier, later):
         return None
     rules: tuple[Callable[[Claim, Claim, float, Passes], Conflict | None], ...] = (_ended, _denied)
-    if earlier.negated == later.negated and later.cue is not Cue.ADDITION and earlier.owner == later.owner:
+    if earlier.negated == later.negated and later.cue is not Cue.ADDITION:
         rules += (_other_figure,) if later.negated else (_other_value, _other_figure, _alternative)
     return next(filter(None, (rule(earlier, later, similarity, passes) for rule in rules)), None)
+
+
+def _of_one_person_and_time(earlier: Claim, later: Claim) -> bool:
+    if earlier.owner != later.owner or earlier.one_of_many or earlier.tense is not later.tense:
+        return False
+    return earlier.tense is not Tense.PAST or later.cue is Cue.CORRECTION
+
+
+def _incompatible(earlier: Claim, later: Claim, similarity: float, passes: Passes) -> Conflict | None:
+    """No rule applies, but they are on one topic and the model is sure: a night owl, and a morning person."""
+    if later.cue is Cue.ADDITION or later.left or earlier.left or not _of_one_person_and_time(earlier, later):
+        return None
+    if earlier.about_work and later.about_work:
+        return Conflict(Ground.MODEL, False) if passes.conflict_both_ways(earlier.text, later.text, CONFIRMS) else None
+    if (earlier.matters and later.matters) or (earlier.figures and later.figures) or earlier.tense is not Tense.PRESENT:
+        return None
+    changed = later.cue is Cue.CHANGE and similarity >= SAME_TOPIC
+    lists = (earlier.listing, later.listing)
+    if similarity < NEAR_TOPIC or all(lists) or (any(lists) and not changed):
+        return None
+    if not (earlier.personal and later.personal) or not passes.conflict_both_ways(
+        earlier.text, later.text, CONTRADICTS
+    ):
+        return None
+    return Conflict(Ground.MODEL, firm=changed and earlier.simple and not (earlier.matters or earlier.attitude))
 
 
 def _ended(earlier: Claim, later: Claim, similarity: float, passes: Passes) -> Conflict | None:
     """One says that something was given up, and the other that it goes on."""
     for ending, going in ((later, earlier), (earlier, later)):
-        if not ending.left or going.negated or going.owner != ending.owner or going.left >= ending.left:
+        if not ending.left or going.negated or going.left >= ending.left:
             continue
         thing = ending.left - LIGHT_WORDS or ending.left
         # Giving up coffee is no ground to think that the liking has gone.
         if not thing <= going.vocabulary or (going.attitude and not ending.attitude):
             continue
         rest = going.vocabulary - ending.left - ending.vocabulary - going.figures - LIGHT_WORDS
-        if not rest or passes.conflict_both_ways(earlier.text, later.text, CONFIRMS):
+        # A further name makes it another thing: Google, and Google Docs.
+        if not rest or (not rest & going.names and passes.conflict_both_ways(earlier.text, later.text, CONFIRMS)):
             return Conflict(Ground.ENDED)
     return None
 
@@ -77,10 +116,10 @@ def _ended(earlier: Claim, later: Claim, similarity: float, passes: Passes) -> C
 def _denied(earlier: Claim, later: Claim, similarity: float, passes: Passes) -> Conflict | None:
     """One denies the other, or something that the other is a case of: no pets, and a dog."""
     for denial, positive in ((later, earlier), (earlier, later)):
-        if not denial.denies or positive.negated or positive.denies == denial.denies or denial.owner != positive.owner:
+        if not denial.denies or positive.negated or positive.denies == denial.denies:
             continue
         denied = frozenset(words_of(denial.denies))
-        if denied == positive.vocabulary:
+        if denied == positive.vocabulary or _is_a_case(positive.text, denial.denies):
             return Conflict(Ground.DENIAL)
         narrower = denied > positive.vocabulary or not (denial.names | denial.figures) <= positive.vocabulary
         if narrower or not (denied & positive.vocabulary or similarity >= NEAR_TOPIC):
@@ -90,6 +129,11 @@ def _denied(earlier: Claim, later: Claim, similarity: float, passes: Passes) -> 
         ):
             return Conflict(Ground.DENIAL)
     return None
+
+
+def _is_a_case(text: str, denied: str) -> bool:
+    kinds = words_en.KINDS + words_zh.KINDS
+    return any(re.search(kind, denied, re.I) and re.search(case, text, re.I) for kind, case in kinds)
 
 
 def _other_value(earlier: Claim, later: Claim, similarity: float, passes: Passes) -> Conflict | None:
@@ -102,10 +146,12 @@ def _other_value(earlier: Claim, later: Claim, similarity: float, passes: Passes
         if exact or (old.name in _SPELLED and not translated):
             return Conflict(Ground.VALUE)
         # Whether Leeds is in England, or a surgeon a doctor, is for the model to say.
+        if later.admits_error and not translated:
+            return Conflict(Ground.VALUE)
         if passes.entails_either_way(earlier.text, later.text, CONFIRMS):
             continue
         one_sort = bool(old.value & earlier.names) == bool(new.value & later.names) and not translated
-        least = CONFIRMS if not one_sort else HINTS if old.name in _PLACES or later.cue is Cue.NONE else 0
+        least = CONFIRMS if not one_sort else 0 if old.name in _ONE_AT_A_TIME else HINTS
         if passes.conflict_both_ways(earlier.text, later.text, least):
             return Conflict(Ground.VALUE)
     return None
@@ -120,7 +166,12 @@ def _other_figure(earlier: Claim, later: Claim, similarity: float, passes: Passe
     if not (old_frame <= new_frame or new_frame <= old_frame) or not old_frame & new_frame:
         return None
     counted = all(figure[0].isdigit() for figure in old | new)
-    if later.cue is Cue.NONE and not counted and (earlier.many_valued or later.negated):
+    if (
+        later.cue is Cue.NONE
+        and not counted
+        and (earlier.personal or earlier.many_valued or later.negated)
+        and not earlier.matters
+    ):
         return None  # one can swim on Mondays and on Fridays
     if old_frame == new_frame:
         return Conflict(Ground.FIGURE)
@@ -137,10 +188,18 @@ def _alternative(earlier: Claim, later: Claim, similarity: float, passes: Passes
     preferred = earlier.preference and later.preference
     if (earlier.many_valued or later.many_valued) and not (switched or preferred or later.admits_error):
         return None
+    if switched and NEAR_TOPIC <= similarity < SAME_TOPIC:
+        return (
+            Conflict(Ground.ALTERNATIVE, False)
+            if passes.conflict_both_ways(earlier.text, later.text, CONTRADICTS)
+            else None
+        )
     if similarity < SAME_TOPIC or not (switched or _differ_in_one_place(earlier, later)):
         return None
     if later.admits_error:
-        return None if passes.entails_either_way(earlier.text, later.text, CONFIRMS) else Conflict(Ground.ALTERNATIVE)
+        return (
+            None if passes.entails_either_way(earlier.text, later.text, FALLS_UNDER) else Conflict(Ground.ALTERNATIVE)
+        )
     one_choice = preferred and (earlier.words[-1] == later.words[-1] or len(earlier.words) == len(later.words) == 2)
     least = HINTS if one_choice or switched else CONTRADICTS
     if passes.conflict_both_ways(earlier.text, later.text, least):

@@ -12,6 +12,7 @@ _GROUNDS = {
     Ground.DENIAL: "It and a known fact deny each other",
     Ground.ENDED: "It and a known fact disagree on whether something still goes on",
     Ground.ALTERNATIVE: "It names an alternative that rules out a known fact",
+    Ground.MODEL: "The entailment model finds, both ways, that it and a known fact cannot both be true",
     Ground.KEY: "It gives another value for the same key",
     Ground.LLM: "The LLM judged that it and a known fact cannot both be true",
 }
@@ -70,7 +71,7 @@ def _settle_conflict(comparison: Comparison, cue: Cue, known: Standing) -> tuple
     if known.outranks:
         return Decision.CONTRADICTION, "and a derived memory replaces nothing that was said at first hand"
     if not comparison.sure:
-        return Decision.CONTRADICTION, "but part of the known fact may still be true"
+        return Decision.CONTRADICTION, "but not so surely that the known fact could be retired"
     if cue is Cue.CORRECTION:
         return Decision.REVISION, "and the later statement corrects the earlier"
     if comparison.ground is Ground.KEY:

@@ -73,7 +73,7 @@ def _on_one_matter(one: Claim, other: Claim) -> bool:
     if one.owner != other.owner:
         return False
     ended = any(a.left and a.left <= b.vocabulary for a, b in ((one, other), (other, one)))
-    return ended or any(mine.is_same(theirs) for mine in one.matters for theirs in other.matters)
+    return ended or one.shares_a_matter(other)
 
 
 def _by_words(claim: Claim, facts: QuerySet[Family]) -> list[UUID]:

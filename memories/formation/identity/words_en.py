@@ -13,11 +13,18 @@ PLAIN_FORMS = (
     (r"\bfavourite|\bfav\b", "favorite"),
     (r"^(?:(?:by the way|btw|oh|well|so|and|but|anyway|fyi)\b[,:]? ){1,3}", ""),
     (r"\bstill ", ""),
+    (r"\bam a non-?smoker\b", "do not smoke"),
+    (r"^(?:the )?user's\b", "My"),
+    (r"^(?:the )?user is\b", "I am"),
+    (r"^(?:the )?user has\b", "I have"),
+    (r"^(?:the )?user does\b", "I do"),
+    (r"^(?:the )?user (live|work|like|love|prefer|use|own|play|drive|speak|eat|drink|enjoy)s\b", r"I \1"),
+    (r"^(?:the )?user (?=\w+ed\b|quit|left|sold|do not)", "I "),
 )
 
 FUNCTION_WORDS = frozenset(
     """a an the i me my mine myself we us our am is are be been being do does did to of in on at for with by as from and
-    or that this it its s so very really quite just any some every each always usually often ever all go went not no
+    or that this it its s so very really quite just any some every each always usually often ever all go going went not no
     never nor there what got""".split()  # noqa: SIM905
 )
 SAME_WORDS = {
@@ -35,34 +42,36 @@ SAME_WORDS = {
     "dad": "father",
 }
 # What is left of a habit when its object is taken away: "(I smoke) a pack a day".
-LIGHT_WORDS = "have play drink eat use work live member sing attend take ride drive learn study day week morning daily"
+LIGHT_WORDS = (
+    "have play drink eat use work live member membership sing attend take ride drive learn study subscribe "
+    "subscription day week morning daily year old"
+)
 
 NEGATION = r"\b(?:not|never|no(?! ,|,)|neither)\b"
 AFFIRMATIONS = ((r"\b(?:do|does) not |\bnot |\bnever |\bany | at all\b", ""), (r"\bno ", ""))
-CLAUSE_BREAK = (
-    r"[.!?;] +(?=\w)|,? (?:and|but) (?=(?:i|we|my|have|am|work|live|love|like|own|speak|play|drive|study|teach)\b)"
-)
+_VERBS = r"have|am|work|live|love|like|own|speak|play|drive|study|teach"
+CLAUSE_BREAK = rf"(?<=[.!?;])(?<!\b(?:st|dr|mr|ms)\.) +(?=\w)|,? (?:and|but) (?=(?:i|we|my|{_VERBS})\b)|, (?=i )"
+DROPPED_SUBJECT = ((rf"^(?=(?:{_VERBS})\b)", "I "),)
+SUBORDINATE = r",|\b(?:when|where|since|because|if|so|but|though|which|who)\b"
 PAST = (
     r"^(?:i|we|my \w+) (?:have |has |once |also )?(?:was|were|had|went|grew|met|saw|ran|won|took|bought|\w{2,}[^e]ed)\b"
 )
-INTENDED = (
-    r"\b(?:will|going to|plan(?:ning)? (?:to|on)|want to|hope to|would like|thinking (?:of|about)|might|moving)\b"
-)
+INTENDED = r"\b(?:will|(?:am|is|are) going to|plan(?:ning)? (?:to|on)|want to|hope to|would like|thinking (?:of|about)|might|moving|on (?:holiday|vacation)|am in [\w ]{1,20} (?:this week|today))\b"
 RELATIVE_TIME = (
     r",? ?\b(?:(?:last|this) (?:week(?:end)?|month|year|spring|summer|autumn|fall|winter|\w{3,6}day)|yesterday|today"
     r"|recently|just|finally|(?:\w+|a few|a couple of) (?:day|week|month|year)s? ago|(?:back )?in (?:20\d\d|january"
     r"|february|march|april|may|june|july|august|september|october|november|december))\b,?"
 )
 
-_WHO = r"^(?P<who>i|we|my \w+(?: \w+)?) (?:have |has )?"
+_WHO = r"^(?P<who>i|we|my \w+(?: \w+)?|(?-i:[A-Z][a-z]+)(?= (?:has )?(?:relocated|quit|left|joined))) (?:have |has )?"
 _COMPANY = r"[\w&. -]{1,40} (?:inc|ltd|llc|gmbh|corp|labs?|bank|systems|technologies|industries|software|hospital)\b"
 # A change, told as the state that it leads to. The group `left` is what was given up.
 CHANGES = (
     (r"^(?:i|we) used to (?P<left>[^,;]{1,80}?)[,;]? but (?:i |we )?(?P<to>.+)", r"I \g<to>"),
     (r"^[^,;]{0,60}?\b(?:quit|left|changed|switched|sold|moved)\b[^,;]{0,40}?(?:[,;:]|,? and) (?P<to>i .+)", r"\g<to>"),
-    (r"^i (?:quit|left|sold) (?P<left>[^,;]{1,40}?),? and (?P<to>.+)", r"I \g<to>"),
+    (r"^i (?:have )?(?:quit|left|sold|changed|switched) (?P<left>[^,;]{1,40}?),? and (?P<to>.+)", r"I \g<to>"),
     (
-        _WHO + r"(?:moved|relocated) (?:house |back |over )?(?:from (?P<left>.{1,40}?) )?to (?P<to>(?-i:[A-Z]).*)",
+        _WHO + r"(?:moved|relocated) (?:house |back |over )?(?:from (?P<left>.{1,40}?) )?to (?P<to>(?-i:[A-Z\d]).*)",
         r"\g<who> live in \g<to>",
     ),
     (
@@ -83,6 +92,7 @@ CHANGES = (
         r"My \g<what> is \g<to>",
     ),
     (r"^my (?P<what>.{1,40}?) (?:has )?changed (?:from .{1,40}? )?to (?P<to>.+)", r"My \g<what> is \g<to>"),
+    (r"^(?P<what>(?:my|our) .{1,40}?) (?:went|has gone|is) (?:up|down) to (?P<to>.+)", r"\g<what> is \g<to>"),
     (r"^(?P<whose>my|our) new (?P<to>.+)", r"\g<whose> \g<to>"),
     (
         r"^(?P<what>(?!i |we )[\w ]{1,40}?) (?:has |have |is |are |was )?(?:been )?(?:moved|changed|shifted) "
@@ -105,10 +115,18 @@ REPLACING = r"\b(?:switched|migrated|upgraded|replaced|swapped|instead)\b"
 # What a statement denies without a word of negation.
 IMPLIED_DENIALS = (
     (r"^i am (?:an? )?(?:strict )?(?:vegetarian|vegan)\b", "I eat meat."),
-    (r"^i am an only child", "I have a brother or a sister."),
+    (r"^i am an only child", "I have siblings."),
     (r"^i am (?:a )?teetotal", "I drink alcohol."),
     (r"^i am (?:unemployed|retired|out of work|between jobs)\W*$", "I have a job."),
     (r"^i live (?:alone|by myself|on my own)", "I live with someone."),
+)
+
+# A denial of a whole kind, and a case of that kind, which the model is slow to connect.
+KINDS = (
+    (r"have (?:siblings|brothers or sisters)\W*$", r"^i have [\w -]{0,24}\b(?:brother|sister|twin)s?\b(?!-in)"),
+    (r"have (?:children|kids)\W*$", r"^(?:i|we) have [\w -]{0,24}\b(?:son|daughter|baby|toddler)s?\b"),
+    (r"have (?:pets|a pet)\W*$", r"^(?:i|we) have [\w -]{0,24}\b(?:dog|cat|puppy|kitten|rabbit|hamster|parrot)s?\b"),
+    (r"(?:have (?:known )?allergies|allergic to anything)\W*$", r"^i (?:am [\w ]{0,12}allergic|have an? \w+ allergy)"),
 )
 
 PERSONAL = r"\b(?:i|my|me)\b"
@@ -117,7 +135,9 @@ PEOPLE = (
     r"|(?:girl|boy)friend|fianc[eé]e?|sister|brother|kids?|baby|aunt|uncle|cousin|niece|nephew|friend|colleague"
     r"|coworker|neighbou?r|(?:room|flat)mate|dog|cat|puppy|kitten"
 )
-OWNER = rf"^(?:my|our) (?P<owner>(?:\w+ )?(?:{PEOPLE})(?:-in-law)?\b(?: (?-i:[A-Z])\w+)?)(?:'s)?"
+_RELATIVE = rf"(?<=my |ur )(?:\w+ )?(?:{PEOPLE})(?:-in-law)?\b(?: (?-i:[A-Z])\w+)?"
+_NAMED = r"^(?!we )(?-i:[A-Z][a-z]+)(?= (?:lives?|works?|quit|left) )"
+OWNER = rf"^(?:my |our )?(?P<owner>{_RELATIVE}|{_NAMED})(?:'s)?"
 # Of these a person has many, so that two statements about "my friend" need not be about one.
 ANY_OF_MANY = r"(?:friend|colleague|coworker|cousin|neighbou?r)"
 
@@ -129,6 +149,10 @@ OCCUPATIONS = (
     r"|nurse|officer|optician|paramedic|pharmacist|physician|pilot|plumber|professor|programmer|receptionist|recruiter"
     r"|reporter|researcher|salesman|scientist|secretary|soldier|student|surgeon|tailor|teacher|technician|teller"
     r"|\w*therapist|translator|vet|veterinarian|waiter|waitress|welder|worker|agent|\w+ologist|\w+iatrist|chemist"
+    r"|housekeeper|custodian|musician|singer|coach|trainer|realtor|salesperson|saleswoman|trucker|postman|carrier"
+    r"|courier|babysitter|caregiver|carer|stylist|photographer|author|economist|physicist|paralegal|auditor|broker"
+    r"|administrator|coordinator|supervisor|executive|specialist|freelancer|contractor|tutor|principal|landscaper"
+    r"|(?:professional|pro) [a-z]+(?: player| walker)?"
 )
 _ATTRIBUTES = (
     r"name|surname|nickname|number|id|code|address|e-?mail|birthday|anniversary|type|size|age|height|weight|salary|rent"
@@ -144,14 +168,17 @@ SINGLE_VALUED = (
     ("graduation", r"\bgraduated (?P<of>(?:from [\w ]{1,30} )?)in (?P<value>\d{4})"),
     (
         "home",
-        rf"(?:(?:^|\bi |\bwe )(?:lives?|reside|(?:am|is|are) (?:living|based))|\bmy home is) (?:in|on|at) {_VALUE}",
+        rf"(?:(?:^|\bi |\bwe )(?:lives?|reside|(?:am|is|are) (?:living|based))|\bmy home is)(?: with [\w ]{{1,20}}?)? (?:in|on|at) {_VALUE}",
     ),
     ("occupation", rf"(?:\bworks? as|\bworking as|\bmy (?:job|profession|occupation) is) {_VALUE}"),
     ("occupation", rf"{_IS} an? (?P<value>(?:[\w-]+ ){{0,3}}(?:{OCCUPATIONS}))\b"),
     ("employer", rf"(?:(?:^|\bi )(?:works?|(?:am|is) (?:working|employed)) (?:at|for|by)|\bmy employer is) {_VALUE}"),
+    ("workplace", rf"(?:^|\bi )works? in {_VALUE}"),
     ("age", rf"{_IS} (?P<value>\d{{1,3}}|\w+(?:-\w+)?(?= years? old))(?: years? old| ?[.,]|$)"),
     ("name", rf"(?:^(?:is (?:called|named)|name is)|\bmy name is) {_VALUE}"),
     ("marital status", rf"{_IS} (?:happily )?(?P<value>single|married|divorced|engaged|widowed)\b(?! (?:mo|da|fa|pa))"),
+    ("faith", rf"{_IS} (?:an? )?(?:\w+ )?(?P<value>atheist|agnostic|catholic|protestant|muslim|buddhist|hindu)\b"),
+    ("commute", r"^i (?P<value>take the \w+|cycle|bike|walk|drive|ride my \w+) to (?:work|school|the office)\W*$"),
     ("hand", rf"{_IS} (?P<value>left|right)[- ]handed"),
     ("favorite", rf"\bfavorite (?P<of>[\w ]{{1,30}}?) is {_VALUE}"),
     ("favorite", r"^(?P<value>[\w ]{1,30}) is my favorite (?P<of>\w+)"),
@@ -159,12 +186,18 @@ SINGLE_VALUED = (
 )
 ATTITUDE = r"\b(?:likes?|loves?|enjoys?|adores?|am into|fan of|interested in|afraid of|scared of)\b"
 # One value here says nothing against another.
-MANY_VALUED = (
+LISTING = (
     ATTITUDE
     + r"|\b(?:ha(?:ve|s)|owns?|keeps?|collects?|plays?|speaks?|knows?|can|eats?|drinks?|takes?|reads?|watch(?:es)?"
     r"|listens?|learn(?:ing)?|study(?:ing)?|studies|teach(?:es)?|go(?:es)?|practi[sc]es?|volunteers?|allergic|avoids?|needs?"
     r"|wants?|member|grows?|makes?|writes?|cooks?|wears?|supports?|follows?|joined|started|feel|think|believe|value)\b"
-    r"|^(?:i|we) (?:am|are|do|use)\b"
+    r"|^(?:i|we) (?:do|use|am \w+ing)\b"
+)
+BEING = r"^(?:i|we) (?:am|are)\b"
+# Words that tell what someone does for a living, of which most people have one.
+WORK = (
+    rf"\b(?:(?:{OCCUPATIONS})|i (?:work|teach)|working (?:at|for|in|as)|job|employed|for a living|my (?:own )?business"
+    r"|(?:own|run|have) an? [\w ]{0,20}business|in the (?:\w+ )?(?:army|navy|military|air force))\b"
 )
 CHOICE = r"^(?:i|we) (?:use|drink|drive|ride|take|have|wear|eat) "
 PREFERENCE = r"\bprefers?\b"

@@ -15,6 +15,7 @@ from memories.policy.section import Section
 SECTIONS = {
     "": _("Scope"),
     "ranking": _("Ranking"),
+    "ranking.weights": _("Signal weights"),
     "identity": _("Identity"),
     "lifecycle": _("Lifecycle"),
     "retention": _("Retention"),
@@ -67,7 +68,7 @@ class PolicyForm(forms.Form):
     def sections(self) -> dict[object, list[forms.BoundField]]:
         grouped: dict[object, list[forms.BoundField]] = {}
         for field in self:
-            section = field.name.partition(".")[0] if "." in field.name else ""
+            section = field.name.rpartition(".")[0]
             grouped.setdefault(SECTIONS.get(section, section), []).append(field)
         return grouped
 

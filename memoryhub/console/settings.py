@@ -1,7 +1,6 @@
 """The settings that only browsers need. memoryhub.settings imports all of them."""
 
 from datetime import timedelta
-from pathlib import Path
 
 from csp.constants import NONE, SELF
 
@@ -34,8 +33,6 @@ CONSOLE_CONTEXT_PROCESSORS = [
 LANGUAGE_CODE = "en"
 LANGUAGES = [("en", "English"), ("zh-hans", "简体中文")]
 LANGUAGE_COOKIE_AGE = int(timedelta(days=365).total_seconds())
-# The console's own words are in its `locale` folder. These are the words of the packages below it.
-LOCALE_PATHS = [Path(__file__).parent / "service_locale"]
 
 LOGIN_URL = LOGOUT_REDIRECT_URL = "console:login"
 LOGIN_REDIRECT_URL = "console:home"

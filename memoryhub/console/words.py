@@ -1,16 +1,20 @@
 """The product's closed vocabularies, as operators read them."""
 
+import re
+
 from django.utils.translation import gettext, pgettext
 from django.utils.translation import gettext_noop as _
 
 from memories.errors import Invalid
+
+VARIABLE = re.compile(r"[0-9a-f]{8}-[0-9a-f-]{27}|\d+(?:[.:T+-]\d+)*")
 
 WORDS = {
     # Kinds and types
     "episodic": _("Episode"),
     "semantic": _("Fact"),
     "summary": _("Summary"),
-    "profile": _("Profile"),
+    "profile": _("About them"),
     "relationship": _("Relationship"),
     "preference": _("Preference"),
     "constraint": _("Constraint"),
@@ -143,10 +147,26 @@ def word(name: str) -> str:
 
 
 def signal(name: str) -> str:
-    """A ranking signal. The names are the ranker's, and `service_locale` translates them."""
+    """A ranking signal. The names are the ranker's, and the catalogue translates them."""
     return pgettext("signal", name.replace("_", " "))
 
 
+def translated(message: str) -> str:
+    """A reason or an error that a service wrote in English, translated where the catalogue has it.
+
+    The catalogue has `{}` for each id and number, and has the two clauses of a compound reason apart.
+    """
+    if whole := _looked_up(message):
+        return whole
+    first, _comma, second = map(_looked_up, message.partition(", "))
+    return gettext("%(first)s, %(second)s") % {"first": first, "second": second} if first and second else message
+
+
 def explain(error: Exception) -> str:
-    """A service's message, translated where `service_locale` has it."""
-    return gettext(error.cause if isinstance(error, Invalid) else str(error))
+    return translated(error.cause if isinstance(error, Invalid) else str(error))
+
+
+def _looked_up(message: str) -> str | None:
+    shape = VARIABLE.sub("{}", message.replace("{", "{{").replace("}", "}}"))
+    local = pgettext("service", shape)
+    return None if local == shape else local.format(*VARIABLE.findall(message))

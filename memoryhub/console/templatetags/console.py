@@ -9,7 +9,6 @@ from django.templatetags.static import static
 from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
-from django.utils.translation import gettext
 
 from memories.models import Family
 from memoryhub.console import numbers, words
@@ -19,6 +18,7 @@ from memoryhub.console.views.account import Theme, theme_of
 
 register = template.Library()
 register.filter("word", words.word)
+register.filter("translated", words.translated)
 register.filter("signal", words.signal)
 register.filter("count", numbers.count)
 register.filter("score", numbers.score)
@@ -86,12 +86,6 @@ def moment(when: datetime) -> SafeString:
 def day(when: datetime) -> SafeString:
     """In the offset that the time carries, which for a statement is its speaker's."""
     return format_html('<time datetime="{0}" title="{0}">{1}</time>', _stamp(when), when.date().isoformat())
-
-
-@register.filter
-def translated(text: str) -> str:
-    """A reason or an error from a service, where `service_locale` has it."""
-    return gettext(text) if text else ""
 
 
 def _stamp(when: datetime) -> str:

@@ -62,7 +62,7 @@ def revert(request: ConsoleRequest, memory_id: UUID) -> HttpResponse:
 def pin(request: ConsoleRequest, memory_id: UUID) -> HttpResponse:
     family = Family.objects.find(request.project, memory_id)
     edit_memory(family, pinned=True, actor=request.actor, reason="")
-    return _done(request, Action.PIN, family, _("Pinned. It is now in every context block for this subject."))
+    return _done(request, Action.PIN, family, _("Pinned."))
 
 
 @needs(Ability.EDIT, POST)

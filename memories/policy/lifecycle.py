@@ -2,6 +2,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from memories.inputs import Identifier
 from memories.policy.section import Section
 from memories.vocabulary import FactType
 
@@ -10,7 +11,7 @@ Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class LifecyclePolicy(Section):
-    lifetime_days: dict[str, Days] = Field(
+    lifetime_days: dict[Identifier, Days] = Field(
         {FactType.STATE.value: 90, FactType.PLAN.value: 180},
         description="By type, how long a fact with no stated end holds after it was last said.",
     )

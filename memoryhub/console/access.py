@@ -82,7 +82,7 @@ def needs(ability: Ability, methods: Sequence[str] = GET) -> Callable[[View], Vi
                 raise Http404 from None
             except Refusal as refusal:
                 messages.error(request, explain(refusal))
-                return go_back(request)
+                return HttpResponseClientRefresh() if request.htmx else go_back(request)
 
         return guarded
 

@@ -146,7 +146,7 @@ class KeyForm(forms.Form):
         choices=worded(Permission),
         coerce=Permission,
         initial=[Permission.READ, Permission.WRITE],
-        widget=forms.CheckboxSelectMultiple({"class": "row"}),
+        widget=forms.CheckboxSelectMultiple,
     )
 
 

@@ -22,6 +22,13 @@ from retrieval.types import Effort, Recall, Recalled, RecallRequest
 
 # The stylesheet's colours for series. Weaker signals share a grey.
 COLOURS = 8
+_DATE = forms.TextInput({"placeholder": "YYYY-MM-DD"})
+
+
+class JsonOption(forms.JSONField):
+    def prepare_value(self, value: object) -> str:
+        """Left out, it reads as empty and not as "null"."""
+        return str(super().prepare_value(value)) if value else ""
 
 
 class PlaygroundForm(forms.Form):
@@ -43,17 +50,15 @@ class PlaygroundForm(forms.Form):
         widget=forms.NumberInput({"placeholder": DEFAULT_MAX_TOKENS}),
     )
     session = IdentifierField(label=_("Session"), required=False)
-    now = forms.CharField(label=_("Now"), required=False, help_text=_("Stands in for the clock."))
-    as_of = forms.CharField(label=_("As of"), required=False, help_text=_("Only what was true then: 2025-03-01."))
-    scope = forms.JSONField(
+    now = forms.CharField(label=_("Now"), required=False, help_text=_("Stands in for the clock."), widget=_DATE)
+    as_of = forms.CharField(label=_("As of"), required=False, help_text=_("Only what was true then."), widget=_DATE)
+    scope = JsonOption(
         label=_("Scope"), required=False, widget=forms.TextInput({"placeholder": '{"repository": "shop"}'})
     )
-    types = forms.JSONField(label=_("Types"), required=False, widget=forms.TextInput({"placeholder": '["rule"]'}))
-    also = forms.JSONField(
-        label=_("Further subjects"), required=False, widget=forms.TextInput({"placeholder": '["team"]'})
-    )
+    types = JsonOption(label=_("Types"), required=False, widget=forms.TextInput({"placeholder": '["rule"]'}))
+    also = JsonOption(label=_("Further subjects"), required=False, widget=forms.TextInput({"placeholder": '["team"]'}))
     kinds = forms.MultipleChoiceField(
-        label=_("Kinds"), required=False, choices=worded(Kind), widget=forms.CheckboxSelectMultiple({"class": "row"})
+        label=_("Kinds"), required=False, choices=worded(Kind), widget=forms.CheckboxSelectMultiple
     )
     include_archived = forms.BooleanField(label=_("Include archived"), required=False)
 

@@ -2,7 +2,9 @@
 
 from django.contrib import admin
 from django.contrib.auth.views import LogoutView
+from django.templatetags.static import static
 from django.urls import include, path
+from django.views.generic import RedirectView
 
 from memoryhub.console.views import (
     account,
@@ -81,6 +83,7 @@ pages = [
 
 urlpatterns = [
     path("admin/", admin.site.urls),
+    path("favicon.ico", RedirectView.as_view(url=static("console/logo.svg"))),
     path("metrics", metrics.metrics),
     path("", include((pages, "console"))),
 ]

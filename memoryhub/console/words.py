@@ -19,6 +19,7 @@ WORDS = {
     "preference": _("Preference"),
     "constraint": _("Constraint"),
     "safety": _("Safety"),
+    "pattern": _("Pattern"),
     "rule": _("Rule"),
     "plan": _("Plan"),
     "state": _("State"),
@@ -60,9 +61,9 @@ WORDS = {
     "revised": _("Revised"),
     "ended": _("Ended"),
     # Reviews
-    "keep_existing": _("Keep the existing one"),
+    "keep_existing": _("Keep the old one"),
     "changed": _("It changed"),
-    "corrected": _("The existing one was wrong"),
+    "corrected": _("The old one was wrong"),
     "keep_both": _("Both are true"),
     "merge": _("Combine them"),
     # Observations
@@ -91,6 +92,7 @@ WORDS = {
     "settle": _("Take effect"),
     "rederive": _("Derive again"),
     "maintain": _("Maintain"),
+    "clear_cache": _("Clear the cache"),
     "retain": _("Apply retention"),
     # Keys
     "read": _("Read"),

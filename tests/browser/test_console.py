@@ -60,7 +60,7 @@ def test_a_review_is_settled_and_undone_by_keyboard(page, observe, api):
 
     press(page, "3")
     expect(page.get_by_text("Nothing to review")).to_be_visible()
-    expect(page.get_by_text("The existing one was wrong")).to_be_visible()
+    expect(page.get_by_text("The old one was wrong")).to_be_visible()
     press(page, "u")
     expect(page.get_by_text("1 of 1")).to_be_visible()
 

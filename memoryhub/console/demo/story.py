@@ -45,8 +45,8 @@ SCENES = [
     _chat(
         120,
         MAYA,
-        "Could you help me plan lunches for the week? I'm allergic to sesame. I work at the Harbour Museum, "
-        "and there is no kitchen there, so it has to be cold food.",
+        "Could you help me plan cold lunches? I'm allergic to sesame. I work at the Harbour Museum. "
+        "What would keep until noon?",
         "Lentil salad and bean wraps both keep well, and I will leave out tahini.",
         "ok thanks",
     ),
@@ -78,6 +78,9 @@ SCENES = [
     _incident(10, "Double charge again: a payment timed out, was retried and went through twice."),
     _chat(20, GUEST, "I collect old railway maps. Is there a fair in town this month?"),
 ]
+
+# An older chat of Maya's, as a line of a file to import.
+ARCHIVE = {"messages": [{"role": "user", "content": "I am learning Portuguese. Which podcasts are slow enough?"}]}
 
 QUESTIONS = [
     Question(MAYA, "Suggest a snack for my break", "Try apple slices: you are allergic to sesame.", "sesame"),

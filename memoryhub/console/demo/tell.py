@@ -1,8 +1,10 @@
 """Telling the story: through the same services as any application and operator."""
 
+import json
 from collections.abc import Callable
 from datetime import timedelta
 
+from django.core.files.base import ContentFile
 from django.utils import timezone
 
 from lifecycle.erasure import request_erasure
@@ -13,22 +15,27 @@ from memories.models import Lane, Project
 from memories.observation_input import ObservationInput
 from memories.observe import observe
 from memoryhub.console.audit import Action, record
-from memoryhub.console.demo.story import GUEST, QUESTIONS, SCENES, Question, Scene
+from memoryhub.console.demo.story import ARCHIVE, GUEST, MAYA, QUESTIONS, SCENES, Question, Scene
+from memoryhub.integrations.imports.uploads import start_import
 from retrieval.context import build_context
 from retrieval.feedback import give_feedback
 from retrieval.types import RecallRequest
 
 ACTOR = "demo"
-RESULTS = 4
+RESULTS = 3
 
 
 def tell_story(project: Project, wait_for_jobs: Callable[[], None]) -> None:
     for scene in SCENES:
         play(project, scene)
+    archive = ContentFile(json.dumps(ARCHIVE).encode(), "archive.jsonl")
+    record(project, ACTOR, Action.IMPORT, start_import(project, archive, subject_name=MAYA))
     wait_for_jobs()
     for subject in project.subjects.all():
         enqueue(JobName.MAINTAIN, Lane.BULK, subject, once=True)
     wait_for_jobs()
+    # The first recall loads the models. In the playground, that wait is kept out of the figures.
+    build_context(project, RecallRequest(subject=MAYA, query=QUESTIONS[0].query), playground=True)
     for question in QUESTIONS:
         ask(project, question)
     record(project, ACTOR, Action.ERASE, request_erasure(project, GUEST, actor=ACTOR))

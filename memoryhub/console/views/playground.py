@@ -6,7 +6,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from memories.models import Family, Subject
-from memoryhub.console.access import GET_OR_POST, POST, ConsoleRequest, needs
+from memoryhub.console.access import GET_OR_POST, ConsoleRequest, go_to, needs
 from memoryhub.console.forms import refusals_on
 from memoryhub.console.playground import PlaygroundForm, explanation_of, form_values
 from memoryhub.console.roles import Ability
@@ -29,9 +29,12 @@ def playground(request: ConsoleRequest) -> HttpResponse:
     return _show(request, form, outcome)
 
 
-@needs(Ability.VIEW, POST)
+@needs(Ability.VIEW, GET_OR_POST)
 def replay(request: ConsoleRequest, recall_id: UUID) -> HttpResponse:
     logged = LoggedRecall.objects.find(request.project, recall_id)
+    if request.method != "POST":
+        # As after a change of language or theme. Only a POST runs a recall.
+        return go_to(request, "recall", logged.pk)
     asked = replay_request(logged)
     outcome = _run(request, asked.model_copy(update={"explain": True}), None)
     outcome |= {"replayed": logged, "returned_then": set(logged.deliveries.values_list("memory_id", flat=True))}

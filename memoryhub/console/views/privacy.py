@@ -7,6 +7,7 @@ from django.shortcuts import render
 from django.utils import timezone
 
 from lifecycle.erasure import preview_erasure, request_erasure
+from lifecycle.erasure.counts import COUNTED
 from lifecycle.export import export_subject
 from lifecycle.models import Erasure
 from memories.models import Subject
@@ -72,6 +73,6 @@ def erasure(request: ConsoleRequest, erasure_id: UUID) -> HttpResponse:
     context = {
         "frame": "console/fragment.html" if request.htmx else "console/page.html",
         "erasure": found,
-        "counts": [(name, expected, found.counts.get(name, 0)) for name, expected in found.expected.items()],
+        "counts": [(name, found.expected.get(name, 0), found.counts.get(name, 0)) for name in COUNTED],
     }
     return render(request, "console/erasure.html", context)

@@ -16,7 +16,7 @@ def test_the_story_gives_the_pages_something_to_show(project, owner):
         filter(overview.decisions.get, overview.decisions)
     )
     assert "no data" not in owner.reads("dashboard").replace("· no data", "").replace("/ no data", "")
-    for name in ("subjects", "memories", "reviews", "recalls", "observations", "decisions", "jobs", "privacy", "audit"):
+    for name in ("subjects", "memories", "reviews", "recalls", "observations", "decisions", "imports", "privacy"):
         assert 'class="empty"' not in owner.get(name).text, name
 
 

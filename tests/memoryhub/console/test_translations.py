@@ -46,7 +46,9 @@ def shown():
 
 
 def test_nothing_is_untranslated(compiled):
-    assert {message for message in shown() if not re.search(r"[\u4e00-\u9fff，]|ID|BM25", compiled.get(message, ""))} == set()
+    assert {
+        message for message in shown() if not re.search(r"[\u4e00-\u9fff，]|ID|BM25", compiled.get(message, ""))
+    } == set()
 
 
 def test_every_word_of_a_vocabulary_has_a_label():
@@ -72,7 +74,10 @@ def test_the_compiled_catalogue_is_current(compiled):
     [
         ("A question asserts nothing.", "提问不构成陈述。"),
         ("Its score is below the floor of 0.02.", "它的得分低于下限 0.02。"),
-        ("It gives another value for the same key, and the later value holds.", "它为同一个键给出了另一个值，以较晚的值为准。"),
+        (
+            "It gives another value for the same key, and the later value holds.",
+            "它为同一个键给出了另一个值，以较晚的值为准。",
+        ),
         ("Save", "Save"),
         ("Reverted to revision {}.", "Reverted to revision {}."),
     ],

@@ -20,7 +20,7 @@ class ErasureQuerySet(models.QuerySet["Erasure"]):
     def in_project(self, project: Project) -> Self:
         return self.filter(project=project).order_by("-accepted_at")
 
-    def find(self, project: Project, pk: object) -> "Erasure":
+    def find(self, project: Project, pk: uuid.UUID | str) -> "Erasure":
         erasure = self.in_project(project).filter(pk=pk).first()
         if erasure is None:
             raise NotFound("No such erasure")

@@ -16,7 +16,7 @@ from lifecycle.backup import schema
 from lifecycle.backup.archive import FORMAT, MANIFEST, PREFIX, SUFFIX, VERSION, Manifest, load_table
 from lifecycle.backup.replay import replay
 from lifecycle.models import Erasure
-from lifecycle.storage import names_in, storage_at
+from lifecycle.storage import names_in, storage_at, storage_errors
 from memories.errors import Conflict, Invalid
 from memories.models import Subject
 from retrieval.cache import clear_all
@@ -78,16 +78,20 @@ def _holds_data() -> bool:
 
 
 def _find_ledger(manifest: Manifest, named: str) -> None:
-    """Make sure that our ledger is the one that went on from this backup, or takes that one in."""
-    if not named and ledger.knows_backup(default_storage, manifest.id):
-        return
-    place = named or manifest.ledger
-    if not ledger.knows_backup(storage := storage_at(place), manifest.id):
+    """Take in the ledger that went on from this backup. Its old place may have newer entries than our copy."""
+    place, held = named or manifest.ledger, ledger.knows_backup(default_storage, manifest.id)
+    unreachable: tuple[type[Exception], ...] = (Invalid, *storage_errors())
+    try:
+        found = ledger.knows_backup(storage := storage_at(place), manifest.id)
+    except unreachable:
+        found = False
+    if found:
+        ledger.adopt(storage)
+    elif named or not held:
         raise Conflict(
-            f"The deletion ledger of this backup is not at {place}: name the folder or bucket that holds its "
-            f"`ledger` folder with --ledger, {GIVE_UP}"
+            f"The deletion ledger of this backup is not at {place}, or cannot be read there: name the folder or "
+            f"bucket that holds its `ledger` folder with --ledger, {GIVE_UP}"
         )
-    ledger.adopt(storage)
 
 
 def _load(archive: ZipFile, manifest: Manifest) -> None:

@@ -1,6 +1,7 @@
 """The schema as it was after a given set of migrations. Tables that are not ours are left alone."""
 
 from collections.abc import Collection
+from functools import cache
 
 from django.core.management.color import no_style
 from django.db import connection
@@ -53,7 +54,12 @@ def analyze() -> None:
 
 
 def _models_at(migrations: Migrations) -> list[type[Model]]:
-    state = MigrationLoader(None).project_state(_known(migrations))
+    return _rendered(frozenset(_known(migrations)))
+
+
+@cache
+def _rendered(migrations: frozenset[tuple[str, str]]) -> list[type[Model]]:
+    state = MigrationLoader(None).project_state(sorted(migrations))
     models = state.apps.get_models(include_auto_created=True)
     return [model for model in models if model._meta.managed and not model._meta.proxy]
 

@@ -31,7 +31,7 @@ class Holes:
         self.spans: dict[tuple[UUID | None, int], list[Span]] = defaultdict(list)
         for cut in cuts:
             self.spans[cut.observation, cut.part].append(Span(cut.start, cut.end))
-        self.observations = {observation for observation, _ in self.spans}
+        self.observations = {observation for observation, _ in self.spans if observation}
 
     def within(self, row: Evidence | Candidate) -> list[Span]:
         """Those that overlap the row's span, counted from its start."""

@@ -3,7 +3,8 @@
 from collections.abc import Collection, Sequence
 from copy import copy
 from dataclasses import dataclass
-from uuid import uuid4
+from itertools import groupby
+from uuid import UUID, uuid4
 
 from lifecycle.deletion.cuts import Holes, blanked, closed_up, restates, says_something
 from memories.formation.entities import describe
@@ -23,9 +24,14 @@ class Remains:
     evidence: list[Evidence]
 
 
-def mend(family: Family, holes: Holes, deleted_claims: Collection[str]) -> bool:
-    """False where nothing is left of it. Otherwise the caller settles it."""
-    revisions = list(family.revisions.order_by("number").prefetch_related("evidence"))
+def mend(memories: Collection[UUID], holes: Holes, deleted_claims: Collection[str]) -> list[Family]:
+    """Returns those of which something is left, for the caller to settle."""
+    revisions = Revision.objects.filter(family__in=memories).select_related("family").prefetch_related("evidence")
+    histories = groupby(revisions.order_by("family_id", "number"), key=lambda revision: revision.family)
+    return [family for family, history in histories if _mend(family, list(history), holes, deleted_claims)]
+
+
+def _mend(family: Family, revisions: list[Revision], holes: Holes, deleted_claims: Collection[str]) -> bool:
     remains = {
         revision.number: _remains(family, revision, holes, deleted_claims)
         for revision in revisions

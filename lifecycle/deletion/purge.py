@@ -33,7 +33,7 @@ class Reach:
     claims: list[str]
     words: list[str]
     sessions: set[str]
-    quoting: list[Family]
+    quoting: set[UUID]
     dependents: set[UUID]
     cited_episodes: set[UUID]
 
@@ -46,9 +46,9 @@ def purge(subject: Subject, removal: Removal, *, actor: str) -> Counter[str]:
 
     holes = Holes(removal.cuts)
     reach = _reach(subject, removal, holes)
-    standing = [family for family in reach.quoting if mend(family, holes, reach.claims)]
+    standing = mend(reach.quoting, holes, reach.claims)
     mended = {family.pk for family in standing}
-    gone = removal.memories | reach.dependents | ({family.pk for family in reach.quoting} - mended)
+    gone = removal.memories | reach.dependents | (reach.quoting - mended)
     never_redo(subject, removal.memories, actor=actor)
     redo(subject, reach.dependents, gone, actor=actor)
     # Until it is settled, a mended family may point at a revision that is gone.
@@ -106,7 +106,7 @@ def _reach(subject: Subject, removal: Removal, holes: Holes) -> Reach:
         claims=texts if removal.of_fact else [],
         words=texts + [words for row in quotes for words in taken(row.quote, holes.within(row))],
         sessions=sessions,
-        quoting=list(quoting.exclude(SECONDARY)),
+        quoting=set(quoting.exclude(SECONDARY).values_list("pk", flat=True)),
         dependents=dependents.union(quoting.filter(SECONDARY).values_list("pk", flat=True)),
         cited_episodes={row.episode_id for row in quotes if row.episode_id},
     )

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from uuid import UUID
 
-from django.db.models import F, Q
+from django.db.models import F, Max, Q
 
 from lifecycle.deletion.cuts import Cut
 from memories.language.sentences import split_sentences
@@ -34,10 +34,11 @@ def removal_of_memory(family: Family) -> Removal:
 
 
 def removal_of_observation(observation: Observation) -> Removal:
-    parts = {Cut(observation.pk, number, 0, len(part.text)) for number, part in enumerate(observation.parts)}
     # Past retention, only the quotes are left.
-    quotes = {Cut(*place) for place in observation.evidence.values_list(*_PLACE)}
-    return Removal(observations=frozenset([observation.pk]), cuts=frozenset(parts | quotes))
+    lengths = dict(observation.evidence.values_list("part").annotate(Max("end")))
+    lengths |= {number: len(part.text) for number, part in enumerate(observation.parts)}
+    cuts = frozenset(Cut(observation.pk, number, 0, length) for number, length in lengths.items())
+    return Removal(observations=frozenset([observation.pk]), cuts=cuts)
 
 
 def cuts_of(memories: Collection[UUID]) -> frozenset[Cut]:

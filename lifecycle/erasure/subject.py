@@ -2,9 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from typing import Any
 
-from django.db.models import CASCADE, FileField, Model, QuerySet
-from django.db.models.deletion import get_candidate_relations_to_delete
+from django.db.models import CASCADE, FileField, ManyToOneRel, QuerySet
 
 from memories.errors import JobError
 from memories.models import Candidate, Subject
@@ -19,8 +19,8 @@ def erase_subject_batch(subject: Subject) -> Counter[str]:
     if recalls := erase_recalls(subject):
         return Counter({LoggedRecall._meta.label: recalls})
     # Candidates first, which deleting a family would only update; then families, which take the search tables along.
-    in_order = (Candidate.objects.filter(subject=subject), subject.families.all(), subject.observations.all())
-    for rows in (*in_order, *_rows_of(subject.pk)):
+    first: list[QuerySet[Any]] = [Candidate.objects.filter(subject=subject), subject.families.all()]
+    for rows in (*first, subject.observations.all(), *_rows_of(subject.pk)):
         if batch := list(rows.values_list("pk", flat=True)[:BATCH_SIZE]):
             return _delete(rows.model._base_manager.filter(pk__in=batch))
     return Counter()
@@ -34,7 +34,7 @@ def finish_subject(subject: Subject) -> None:
         raise JobError(f"Data is left in {', '.join(left)}")
 
 
-def _delete(rows: QuerySet[Model]) -> Counter[str]:
+def _delete(rows: QuerySet[Any]) -> Counter[str]:
     """Files go first: after a crash, the rows still lead to those that are left."""
     for field in rows.model._meta.fields:
         if isinstance(field, FileField):
@@ -43,7 +43,7 @@ def _delete(rows: QuerySet[Model]) -> Counter[str]:
     return Counter(rows.only("pk").delete()[1])
 
 
-def _rows_of(subject_id: int) -> Iterator[QuerySet[Model]]:
-    for relation in get_candidate_relations_to_delete(Subject._meta):
-        if relation.on_delete is CASCADE:
-            yield relation.related_model._base_manager.filter(**{relation.field.name: subject_id})
+def _rows_of(subject_id: int) -> Iterator[QuerySet[Any]]:
+    for relation in Subject._meta.get_fields(include_hidden=True):
+        if isinstance(relation, ManyToOneRel) and relation.on_delete is CASCADE:
+            yield relation.field.model._base_manager.filter(**{relation.field.name: subject_id})

@@ -56,10 +56,11 @@ def load_export(project: Project, file: IO[bytes], subject_name: str | None = No
     export = ExportFile(file)
     name = parse(Target, {"subject": subject_name or export.subject.name}).subject
     try:
-        with transaction.atomic(), locked(hold_subject(project, name)) as subject:
-            loaded = _load(subject, export)
-            connection.check_constraints()
-            check_loaded(subject)
+        with transaction.atomic():
+            with locked(hold_subject(project, name)) as subject:
+                loaded = _load(subject, export)
+                connection.check_constraints()
+                check_loaded(subject)
             transaction.set_rollback(dry_run)
     except IntegrityError as error:
         raise Invalid("file", _contradiction(error)) from None

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from django.http import HttpResponse, StreamingHttpResponse
 from ninja import Query
-from pydantic import BaseModel, JsonValue
+from pydantic import JsonValue
 
 from lifecycle import deletion
 from lifecycle.erasure.request import ErasureInput, request_erasure
@@ -16,10 +16,10 @@ from memories.inputs import MAX_RESULTS, Identifier
 from memories.models import Family, Observation, Subject
 from memoryhub.api import routers
 from memoryhub.api.access import ERASE, ApiRequest
-from memoryhub.api.replies import Page, reply
+from memoryhub.api.replies import Page, QueryInput, reply
 
 
-class OfSubject(BaseModel):
+class OfSubject(QueryInput):
     subject: Identifier
 
 

@@ -28,11 +28,12 @@ class Command(BaseCommand):
     def handle(
         self, *args: Any, source: str, overwrite: bool, ledger: str, without_ledger: bool, **options: Any
     ) -> None:
+        failures: tuple[type[Exception], ...] = (Outage, JobError, RedisError, *storage_errors())
         try:
             restored = restore(source, overwrite=overwrite, ledger_at=ledger, without_ledger=without_ledger)
         except Refusal as error:
             raise CommandError(error) from None
-        except (Outage, JobError, RedisError, *storage_errors()) as error:
+        except failures as error:
             raise CommandError(f"Nothing was restored: {error}") from None
         self.stdout.write(
             f"Restored the backup of {restored.made_at:%Y-%m-%d %H:%M:%S} UTC. "

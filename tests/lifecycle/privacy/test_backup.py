@@ -1,0 +1,201 @@
+"""A restore runs here within the test's transaction, so that its new schema is rolled back with the rest."""
+
+import os
+import shutil
+import subprocess
+from io import StringIO
+from unittest.mock import Mock
+from zipfile import ZipFile
+
+import boto3
+import pytest
+from django.core.management import CommandError, call_command
+from django.db import connection
+from moto.server import ThreadedMotoServer
+
+from lifecycle.backup import restore as restoring
+from lifecycle.models import Erasure
+from memories.errors import Outage
+from memories.models import Lane
+from tests.hub import run_jobs
+from tests.lifecycle.privacy.story import memory, tell_story, texts
+from tests.lifecycle.privacy.test_schema import rows_of
+from tests.lifecycle.privacy.traces import assert_sound, everything, places_holding
+from tests.live import MEMORYHUB
+
+MARKER = "Zorblax"
+
+
+def command(*arguments):
+    connection.check_constraints()
+    call_command(*map(str, arguments), stdout=(output := StringIO()), stderr=StringIO())
+    return output.getvalue().strip()
+
+
+def erase(hub, subject="ada", **options):
+    erasure = hub.post("/erasures", {"subject": subject, **options})
+    run_jobs()
+    return erasure["id"]
+
+
+def contents():
+    return everything() | {"django_migrations": []}
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return tmp_path / "backups"
+
+
+@pytest.fixture
+def bucket(monkeypatch):
+    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
+    server.start()
+    variables = {"ACCESS_KEY_ID": "test", "SECRET_ACCESS_KEY": "test", "DEFAULT_REGION": "us-east-1"}
+    variables |= {"ENDPOINT_URL": "http://{}:{}".format(*server.get_host_and_port()), "EC2_METADATA_DISABLED": "true"}
+    for name, value in variables.items():
+        monkeypatch.setenv(f"AWS_{name}", value)
+    boto3.Session().client("s3").create_bucket(Bucket="vault")
+    yield "vault"
+    server.stop()
+
+
+def test_after_backup_erase_and_restore_the_subject_is_still_erased_and_all_else_identical(hub, folder):
+    hub.say(f"I have a cat named {MARKER}.", subject="wilhelmina")
+    tell_story(hub, "bob", "Quillon")
+    command("backup", folder)
+    theirs = rows_of(hub.subject("bob"))
+    erasure = erase(hub, "wilhelmina", block=True)
+    receipt, erased = hub.get(f"/erasures/{erasure}"), contents()
+    hub.state("I keep goats", subject="later")
+
+    assert command("restore", folder, "--overwrite").endswith("Subjects: 1. Deletions repeated: 1.")
+
+    assert places_holding(MARKER) == places_holding("wilhelmina") == places_holding("goats") == set()
+    assert rows_of(hub.subject("bob")) == theirs
+    made_again = {table for table, held in contents().items() if held != erased[table]}
+    assert made_again == {"lifecycle_erasure", "memories_block", "memories_job"}
+    restored = hub.get(f"/erasures/{erasure}")
+    assert restored | {"actor": receipt["actor"], "finished_at": receipt["finished_at"]} == receipt
+    assert hub.request("POST", "/observations", {"subject": "wilhelmina", "text": "Back."}).status_code == 403
+    hub.state("I keep bees", subject="bob")
+    assert hub.recall("bees", "bob")[0]["text"] == "I keep bees"
+
+
+def test_deleted_memories_observations_and_speakers_stay_deleted(hub, folder):
+    hub.say(f"I have a cat named {MARKER}. The vet was closed on Monday.")
+    observation = hub.say(f"We sailed to {MARKER} Bay.")
+    hub.observe(messages=[{"role": "user", "name": "Melusine", "content": f"I work at {MARKER} Labs."}])
+    hub.send(messages=[{"role": "user", "content": f"I am allergic to {MARKER} nuts. The shop was shut."}])
+    command("backup", folder)
+    run_jobs()
+    for words in ("cat", "allergic"):
+        hub.call("DELETE", f"/memories/{memory(hub, words)['id']}")
+    hub.call("DELETE", f"/observations/{observation['id']}")
+    erase(hub, speaker="Melusine")
+
+    assert command("restore", folder, "--overwrite").endswith("Deletions repeated: 4.")
+    assert places_holding(MARKER) == places_holding("Melusine") == set()
+    run_jobs()
+    assert_sound()
+    assert texts(hub) == ["The vet was closed on Monday.", "The shop was shut."]
+
+
+def test_what_was_written_after_a_deletion_survives_its_replay(hub, folder):
+    def talk():
+        hub.observe(messages=[{"role": "user", "name": "Mel", "content": "I keep bees. It rained all day."}])
+
+    for delete in (lambda: erase(hub), lambda: erase(hub, speaker="Mel")):
+        talk()
+        delete()
+    talk()
+    hub.call("DELETE", f"/memories/{memory(hub, 'bees')['id']}")
+    talk()
+    command("backup", folder)
+    before = contents()
+    assert command("restore", folder, "--overwrite").endswith("Deletions repeated: 0.")
+    assert contents() == before
+
+
+def test_a_restore_that_is_refused_or_fails_leaves_the_data(hub, folder, storage, monkeypatch):
+    hub.state("I keep bees")
+    whole = command("backup", folder)
+    hub.state("I keep goats", subject="bob")
+    before = contents()
+
+    def refused(cause, *arguments):
+        with pytest.raises(CommandError, match=cause):
+            command("restore", *arguments)
+        assert contents() == before
+
+    refused("pass --overwrite", folder)
+    refused("there is none", folder / "absent", "--overwrite")
+    refused("must be a folder", "ftp://host/backups")
+    with ZipFile(whole) as source, ZipFile(folder / "edited.zip", "w") as edited:
+        for name in source.namelist():
+            edited.writestr(name, b"" if "memories_observation" in name else source.read(name))
+    refused("damaged", folder / "edited.zip", "--overwrite")
+    (folder / "cut.zip").write_bytes((folder / "edited.zip").read_bytes()[:-200])
+    refused("damaged", folder / "cut.zip", "--overwrite")
+    monkeypatch.setattr(restoring, "replay", Mock(side_effect=Outage("at the last step")))
+    refused("at the last step", whole, "--overwrite")
+
+
+def test_elsewhere_a_restore_needs_the_ledger_and_its_key_or_a_flag(hub, folder, storage, settings, tmp_path):
+    hub.state(f"I have a cat named {MARKER}")
+    command("backup", folder)
+    erase(hub)
+    key, moved = settings.LEDGER_KEY, shutil.move(storage, tmp_path / "moved")
+    settings.MEDIA_ROOT, settings.LEDGER_KEY = tmp_path / "new", "another key"
+
+    with pytest.raises(CommandError, match="ledger of this backup is not at"):
+        command("restore", folder, "--overwrite")
+    with pytest.raises(CommandError, match="another key"):
+        command("restore", folder, "--overwrite", "--ledger", moved)
+    assert places_holding(MARKER) == set()
+    command("restore", folder, "--overwrite", "--without-ledger")
+    assert len(texts(hub)) == 1
+
+    settings.LEDGER_KEY = key
+    command("restore", folder, "--overwrite")
+    assert places_holding(MARKER) == set()
+
+    (entry,) = (settings.MEDIA_ROOT / "ledger/deletions").iterdir()
+    entry.write_text("{")
+    with pytest.raises(CommandError, match=f"{entry.name} is damaged"):
+        command("restore", folder, "--overwrite")
+
+
+def test_a_backup_of_an_earlier_schema_is_migrated(hub, folder):
+    hub.state("I keep bees")
+    command("migrate", "lifecycle", "zero")
+    command("backup", folder)
+    command("restore", folder, "--overwrite")
+    assert (texts(hub), Erasure.objects.count()) == (["I keep bees"], 0)
+
+
+def test_backups_and_the_ledger_can_lie_in_a_bucket(hub, bucket, settings):
+    backend = {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": {"bucket_name": bucket}}
+    settings.S3_BUCKET, settings.STORAGES = bucket, settings.STORAGES | {"default": backend}
+    command("backup", f"s3://{bucket}/nightly")
+    hub.state(f"I have a cat named {MARKER}")
+    hub.state("I keep bees", subject="bob")
+    command("backup", f"s3://{bucket}/nightly")
+    hub.post("/erasures", {"subject": "ada"})
+    run_jobs(Lane.KNOWLEDGE)
+
+    assert command("restore", f"s3://{bucket}/nightly/", "--overwrite").endswith("Deletions repeated: 1.")
+    assert (texts(hub, "bob"), places_holding(MARKER)) == (["I keep bees"], set())
+    with pytest.raises(CommandError, match="NoSuchBucket"):
+        command("backup", "s3://absent")
+
+
+def test_the_command_restores_into_a_new_data_folder(hub, folder, settings, tmp_path):
+    hub.state(f"I have a cat named {MARKER}")
+    hub.state("I keep bees", subject="bob")
+    command("backup", folder)
+    erase(hub)
+    env = os.environ | {"MEMORYHUB_DATA_DIR": str(tmp_path / "new"), "MEMORYHUB_LEDGER_KEY": settings.LEDGER_KEY}
+    result = subprocess.run([*MEMORYHUB, "restore", folder], env=env, capture_output=True, text=True, timeout=180)
+    assert result.stdout.endswith("Subjects: 1. Deletions repeated: 1.\n"), result.stderr
+    assert list((tmp_path / "new/storage/ledger/deletions").iterdir())

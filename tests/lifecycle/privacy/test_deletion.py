@@ -1,0 +1,296 @@
+from unittest.mock import Mock
+
+import pytest
+from django.core.management import call_command
+from django.utils import timezone
+from redis import RedisError
+
+from lifecycle.deletion import caches, delete_memory
+from lifecycle.deletion.cuts import blanked, closed_up, restates
+from lifecycle.retention import purge_observations
+from memories.language.spans import Span
+from memories.models import Family, Job, Lane, Observation, Transition
+from memories.search import index
+from tests.hub import run_jobs
+from tests.lifecycle.maintenance import maintain
+from tests.lifecycle.privacy.story import INCIDENTS, TRIP, export, memory, texts
+from tests.lifecycle.privacy.traces import assert_sound, everything, places_holding
+
+MARKER = "Zorblax"
+
+
+def delete(hub, item, of="memories"):
+    hub.call("DELETE", f"/{of}/{item if isinstance(item, str) else item['id']}")
+    assert_sound()
+
+
+def test_blanking_keeps_every_offset():
+    assert blanked("ab cd ef", [Span(-4, 1), Span(3, 5), Span(7, 99)]) == " b    e "
+
+
+def test_closing_a_gap_keeps_indentation():
+    assert closed_up("  One.      Two.\n    three()  ") == "One. Two.\n    three()"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("I have a cat", True),
+        ("I have a grey cat named Miso", True),
+        ("I live in Porto", False),
+        ("Miso is ill", False),
+    ],
+)
+def test_a_fact_restates_a_deleted_one_that_it_contains_or_is_part_of(text, expected):
+    assert restates(text, ["I have a cat named Miso"]) is expected
+
+
+@pytest.mark.parametrize(
+    ("message", "marker", "rest", "query"),
+    [
+        (f"I have a cat named {MARKER}. The vet was closed on Monday.", MARKER, "The vet was closed on Monday.", "vet"),
+        ("我对榛子过敏。昨天那家店关门了。", "榛子", "昨天那家店关门了。", "那家店关门"),
+    ],
+)
+def test_an_episode_loses_a_deleted_fact_and_keeps_its_other_sentences(hub, message, marker, rest, query):
+    observation = hub.say(message)["id"]
+    assert hub.recall(marker)
+    delete(hub, memory(hub, marker))
+
+    assert places_holding(marker) == set()
+    assert texts(hub) == [rest]
+    assert [found["text"] for found in hub.recall(query)] == [rest]
+    assert Observation.objects.get(pk=observation).part(0).text == rest.rjust(len(message))
+    assert {candidate["text"] for candidate in hub.get(f"/observations/{observation}")["candidates"]} == {rest}
+
+
+def test_an_episode_that_only_stated_the_fact_goes_and_so_do_the_labels_of_its_observation(hub):
+    hub.say(f"I have a cat named {MARKER}.", session=f"{MARKER} 1", metadata={"pet": MARKER}, scope={"pet": MARKER})
+    delete(hub, memory(hub, MARKER))
+    assert texts(hub) == []
+    assert places_holding(MARKER) == set()
+
+
+def test_a_fact_from_the_same_sentence_stays(hub, llm):
+    sentence = f"My cat {MARKER} and I live in Porto"
+    facts = [{"text": f"I have a cat named {MARKER}"}, {"text": "I live in Porto"}]
+    llm.always(
+        "Facts",
+        lambda asked: {"facts": [fact | {"message": 0, "type": "profile", "quote": sentence} for fact in facts]},
+    )
+    hub.say(sentence)
+    delete(hub, memory(hub, MARKER))
+    assert texts(hub) == ["I live in Porto"]
+    assert places_holding(MARKER) == set()
+
+
+def test_deleting_an_episode_takes_only_the_facts_that_rested_on_it_alone(hub):
+    hub.say(f"I keep bees. I have a cat named {MARKER}.", session="one")
+    hub.say("I keep bees.", session="two")
+    before = memory(hub, "bees")
+    for episode in hub.memories(kind="episodic"):
+        if episode["session"] == "one":
+            delete(hub, episode)
+
+    after = memory(hub, "bees")
+    assert texts(hub, kind="semantic") == ["I keep bees."]
+    assert (len(before["evidence"]), len(after["evidence"]), after["session"]) == (2, 1, "two")
+    assert (before["confidence"], after["confidence"]) == (0.84, 0.6)
+    assert places_holding(MARKER) == set()
+
+
+def test_a_fact_loses_the_detail_that_only_a_deleted_observation_gave(hub):
+    detailed = hub.say(f"I have a cat named {MARKER}.", session="one", at="2024-01-01T00:00:00Z")
+    hub.say("I have a cat.", session="two", at="2024-02-01T00:00:00Z")
+    assert texts(hub, kind="semantic") == [f"I have a cat named {MARKER}."]
+    delete(hub, detailed, of="observations")
+    assert texts(hub, kind="semantic") == ["I have a cat."]
+    assert places_holding(MARKER) == set()
+
+
+def test_the_earlier_value_holds_again_when_the_observation_that_replaced_it_goes(hub):
+    hub.say("I work at Alder Mills.", at="2024-01-01T00:00:00Z")
+    later = hub.say(f"I now work at {MARKER} Labs.", at="2024-06-01T00:00:00Z")
+    assert memory(hub, "Alder", kind="episodic")["outdated"]
+    delete(hub, later, of="observations")
+
+    assert (memory(hub, "Alder")["valid_until"], memory(hub, "Alder", kind="episodic")["outdated"]) == (None, False)
+    assert hub.recall("Where do I work?")[0]["text"] == "I work at Alder Mills."
+    assert hub.request("GET", f"/observations/{later['id']}").status_code == 404
+    assert places_holding(MARKER) == set()
+
+
+def test_a_retracted_revision_stays_retracted_when_a_correction_between_goes(hub):
+    fact = hub.state("My locker is number 52")["memory_id"]
+    second = hub.call("PATCH", f"/memories/{fact}", {"text": f"My locker is at {MARKER}"})
+    hub.call("PATCH", f"/memories/{fact}", {"text": "My locker is number 54"})
+    delete(hub, second["evidence"][0]["observation_id"], of="observations")
+    history = hub.get(f"/memories/{fact}/revisions")["items"]
+    assert [(r["text"][-2:], r["retracted"], r["current"]) for r in history] == [
+        ("52", True, False),
+        ("54", False, True),
+    ]
+
+
+def test_what_was_merged_into_a_memory_goes_with_it(hub):
+    first = hub.state(f"I row with the {MARKER} club")["memory_id"]
+    second = hub.state("I am out on the river each weekend")["memory_id"]
+    hub.post(f"/memories/{first}/merge", {"into": second, "reason": f"both {MARKER}"})
+    delete(hub, second)
+    assert texts(hub) == []
+    assert places_holding(MARKER) == set()
+    assert Transition.objects.filter(action="deleted", actor__startswith="key:").count() == 2
+
+
+def test_deleting_a_merged_memory_leaves_the_other_without_its_quote(hub):
+    first = hub.state(f"I row with the {MARKER} club")["memory_id"]
+    second = hub.state("I am out on the river each weekend")["memory_id"]
+    hub.post(f"/memories/{first}/merge", {"into": second, "reason": f"both {MARKER}"})
+    delete(hub, first)
+    assert [row["quote"] for row in memory(hub, "river")["evidence"]] == ["I am out on the river each weekend"]
+    assert places_holding(MARKER) == set()
+
+
+def test_deleting_one_side_of_a_review_ends_the_dispute(hub):
+    hub.call("PATCH", f"/memories/{hub.state('My locker is number 52')['memory_id']}", {"pinned": True})
+    rival = hub.state("My locker is number 61")["memory_id"]
+    assert memory(hub, "52")["status"] == "disputed"
+    delete(hub, rival)
+    assert (memory(hub, "52")["status"], hub.get("/status")["open_reviews"]) == ("active", 0)
+
+
+def test_an_operators_edit_of_the_episode_loses_the_words_too(hub):
+    hub.say(f"I have a cat named {MARKER}. The vet was closed on Monday.")
+    edit = {"text": f"I have a cat named {MARKER}. The vet was closed on Friday."}
+    hub.call("PATCH", f"/memories/{memory(hub, 'vet', kind='episodic')['id']}", edit)
+    delete(hub, memory(hub, MARKER))
+    assert texts(hub) == ["The vet was closed on Friday."]
+    assert places_holding(MARKER) == set()
+
+
+def test_quotes_go_when_the_raw_observation_is_past_retention(hub):
+    hub.say(f"I have a cat named {MARKER}. The vet was closed on Monday.")
+    assert purge_observations(hub.project, timezone.now()) == 1
+    delete(hub, memory(hub, MARKER))
+    assert texts(hub) == ["The vet was closed on Monday."]
+    assert places_holding(MARKER) == set()
+
+
+def test_a_deleted_fact_does_not_come_back_through_a_waiting_job_a_reform_or_a_retried_write(hub):
+    body = {"subject": "ada", "messages": [{"role": "user", "content": f"I have a cat named {MARKER}."}]}
+    hub.call("POST", "/observations", body, headers={"Idempotency-Key": "first"})
+    run_jobs()
+    hub.send(messages=[{"role": "user", "content": f"It rained all day. I have a cat named {MARKER}!"}])
+    hub.send(facts=[{"text": f"I have a cat named {MARKER}"}])
+    delete(hub, memory(hub, MARKER))
+
+    hub.call("POST", "/observations", body, headers={"Idempotency-Key": "first"})
+    run_jobs()
+    call_command("reform", "--project", hub.project.name)
+    run_jobs()
+    assert texts(hub) == ["It rained all day."]
+    assert places_holding(MARKER) == set()
+
+
+def test_a_summary_is_written_again_without_the_deleted_words(hub):
+    hub.say(f"I have a cat named {MARKER}.", " ".join(TRIP * 2), " ".join(TRIP[::-1] * 2), session="trip")
+    assert MARKER in texts(hub, kind="summary")[0]
+    delete(hub, memory(hub, MARKER))
+    assert places_holding(MARKER) == set()
+    run_jobs()
+    assert len(texts(hub, kind="summary")) == 1
+    assert places_holding(MARKER) == set()
+
+
+def report_incidents(hub, *extra):
+    notes = [incident.format("orders") for incident in INCIDENTS] + list(extra)
+    observations = [hub.observe(event={"repository": "shop", "note": note})["id"] for note in notes]
+    maintain()
+    return observations
+
+
+def test_a_derived_memory_is_redone_or_withdrawn_when_a_source_goes(hub):
+    observations = report_incidents(
+        hub, f"Pagination of the orders list repeated rows because {MARKER} changed the sort"
+    )
+    delete(hub, observations[3], of="observations")
+    assert places_holding(MARKER) == set()
+    run_jobs()
+    assert [len(fact["evidence"]) for fact in hub.facts()] == [3]
+
+    delete(hub, observations[0], of="observations")
+    maintain()
+    assert hub.facts() == []
+    assert places_holding("unstable") == set()
+
+
+def test_a_deleted_derived_memory_leaves_its_sources_and_is_not_derived_again(hub):
+    report_incidents(hub)
+    hub.call("PATCH", f"/memories/{hub.facts()[0]['id']}", {"text": f"Ask {MARKER} about pagination"})
+    delete(hub, hub.facts()[0])
+    hub.observe(event={"repository": "shop", "note": "Pagination of the orders list repeated rows after a new sort"})
+    maintain()
+    assert (hub.facts(), len(hub.memories())) == ([], 4)
+    assert places_holding(MARKER) == set()
+
+
+def test_a_warm_cache_gives_a_deleted_memory_to_no_door(hub):
+    hub.say(f"I am allergic to {MARKER} nuts.", session="chat")
+    fact, ask = memory(hub, MARKER)["id"], {"subject": "ada", "query": "What am I allergic to?", "session": "chat"}
+
+    def doors():
+        replies = [hub.request("POST", path, ask) for path in ("/recall", "/context")]
+        replies += [hub.request("GET", path, subject="ada") for path in ("/memories", "/profile")]
+        replies += [hub.request("GET", f"/memories/{fact}{path}") for path in ("", "/revisions")]
+        return [MARKER in text.decode() for text in (*(reply.content for reply in replies), export(hub))]
+
+    assert all(doors())
+    assert any(place.startswith("redis") for place in places_holding(MARKER))
+    delete(hub, fact)
+    assert not any(doors())
+    assert places_holding(MARKER) == set()
+
+
+def test_a_job_clears_redis_where_it_was_down_during_the_deletion(hub, monkeypatch):
+    fact = hub.state(f"I have a cat named {MARKER}")["memory_id"]
+    hub.recall("cat")
+    with monkeypatch.context() as outage:
+        outage.setattr(caches, "clear_subject", Mock(side_effect=RedisError))
+        delete(hub, fact)
+    assert places_holding(MARKER) and hub.recall("cat") == []
+
+    Job.objects.update(due_at=timezone.now())
+    run_jobs()
+    assert places_holding(MARKER) == set()
+
+
+def test_a_worker_that_read_its_sources_before_a_deletion_writes_none_of_the_words(hub, monkeypatch):
+    hub.send(messages=[{"role": "user", "content": f"I have a cat named {MARKER}."}])
+    run_jobs(Lane.EPISODES)
+    prepare = index.prepare
+
+    def delete_meanwhile(texts):
+        monkeypatch.undo()
+        delete_memory(Family.objects.get(), actor="test")
+        return prepare(texts)
+
+    monkeypatch.setattr(index, "prepare", delete_meanwhile)
+    run_jobs()
+    assert Transition.objects.filter(action="deleted").exists()
+    assert (texts(hub), places_holding(MARKER), hub.get("/status")["pending_jobs"]) == ([], set(), 0)
+
+
+def test_nothing_is_deleted_where_the_ledger_cannot_be_written(hub, storage):
+    fact = hub.state("I keep bees")["memory_id"]
+    storage.write_text("a file, where the folder should be")
+    before = everything()
+    for response in (hub.request("DELETE", f"/memories/{fact}"), hub.request("POST", "/erasures", {"subject": "ada"})):
+        assert (response.status_code, "ledger" in response.json()["detail"]) == (503, True)
+    assert everything() == before
+
+
+def test_another_projects_rows_and_deleted_ones_are_not_found(hub, other_hub):
+    observation = hub.say("I keep bees.")
+    paths = [f"/memories/{memory(hub, 'bees')['id']}", f"/observations/{observation['id']}"]
+    assert [other_hub.request("DELETE", path).status_code for path in paths] == [404, 404]
+    assert [hub.request("DELETE", path).status_code for path in paths * 2] == [200, 200, 404, 404]

@@ -9,7 +9,6 @@ from django.db.models import Exists, OuterRef
 from lifecycle.batches import preceding, since_last_run
 from lifecycle.derive import derive, gist_of_event, occasion_of, standing_episodes
 from lifecycle.patterns import Experience, Pattern, find_patterns, themes_of
-from memories.inference.embedder import get_embedder
 from memories.jobs.lease import Lease
 from memories.language.speech import is_question
 from memories.models import Derivation, Evidence, Family, Subject, Transition
@@ -64,8 +63,7 @@ def _experiences(episodes: Sequence[Family], policy: LifecyclePolicy) -> list[Ex
     events = [episode for episode in episodes if sources[episode.current_revision_id][1] == Form.EVENT]
     gists = {event.pk: gist for event in events if (gist := gist_of_event(event))}
     vectors = index.vectors_of([episode.pk for episode in episodes])
-    if gists:
-        vectors |= dict(zip(gists, get_embedder().embed(list(gists.values())), strict=True))
+    vectors |= {pk: gist.vectors[0] for pk, gist in zip(gists, index.prepare(list(gists.values())), strict=True)}
 
     return [
         Experience(

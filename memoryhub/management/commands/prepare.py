@@ -3,7 +3,8 @@ from typing import Any
 from django.conf import settings
 from django.core.management import BaseCommand
 
-from memories.inference.prepare import prepare_models
+from memories.errors import Outage
+from memories.inference.prepare import models_ready, prepare_models
 from memoryhub.embedded.folder import StartupError
 
 
@@ -12,8 +13,9 @@ class Command(BaseCommand):
     requires_system_checks = ()
 
     def handle(self, *args: Any, **options: Any) -> None:
-        self.stderr.write(f"Preparing the models in {settings.MODEL_DIR}", style_func=str)
+        if not models_ready():
+            self.stderr.write(f"Downloading and converting the models into {settings.MODEL_DIR}, once", style_func=str)
         try:
             prepare_models()
-        except OSError as error:
-            raise StartupError(f"Could not fetch a model: {' '.join(str(error).split())}") from error
+        except (Outage, OSError) as error:
+            raise StartupError(f"Could not prepare the models: {' '.join(str(error).split())}") from error

@@ -1,6 +1,5 @@
 import os
 import socket
-import subprocess
 import sys
 import time
 from typing import Any
@@ -44,17 +43,21 @@ class Command(BaseCommand):
                 child.end_leftover()
             _require_free_port()
             with servers.started(folder, postgres=settings.EMBEDDED_POSTGRES, valkey=settings.EMBEDDED_REDIS) as stores:
-                self.prepare(url)
+                self.prepare(folder, url)
                 with started(children):
                     self.supervise(Supervisor([*stores, *children]), url)
 
-    def prepare(self, url: str) -> None:
+    def prepare(self, folder: DataFolder, url: str) -> None:
         if pending_migrations():
             self.say("Migrating the database")
             call_command("migrate", interactive=False, verbosity=0)
-        # In a process of its own, so that the memory which exporting takes is given back.
-        if not models_ready() and subprocess.run([*_this_program(), "prepare"]).returncode:
-            raise StartupError("MemoryHub cannot start without its models.")
+        if not models_ready():
+            # As a child, so that an interruption also ends the conversions that it starts.
+            with started([download := Child("prepare", [*_this_program(), "prepare"], folder)]):
+                while download.running:
+                    time.sleep(TEND_SECONDS)
+            if not models_ready():
+                raise StartupError("MemoryHub cannot start without its models.")
         if credentials := welcome(url):
             self.say(credentials)
         connection.close()

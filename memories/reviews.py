@@ -20,8 +20,8 @@ from memories.vocabulary import Decision
 class Effects(BaseModel):
     """What an action did to the existing fact. Ids and numbers only, so that no deleted text stays behind in it."""
 
-    added_revision: int | None = None
-    replaced_revision: int | None = None
+    added_revision: int = 0
+    replaced_revision: int = 0
     was_edited: bool = False
     # The rival's other disputes, which passed to the existing fact along with the rival's text.
     opened_reviews: list[UUID] = []

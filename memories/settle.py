@@ -99,8 +99,9 @@ def settle_episodes(subject: Subject, episode_ids: Collection[UUID | None]) -> N
             replacements[episode_id].append((max(filter(None, moments)), fact_id))
 
     changed = []
-    for episode in Family.objects.filter(pk__in=episode_ids):
-        state = (episode.pk in silenced, *min(replacements[episode.pk], default=(None, None)))
+    for episode in Family.objects.filter(pk__in=filter(None, episode_ids)):
+        outdated_at, successor_id = min(replacements[episode.pk]) if episode.pk in replacements else (None, None)
+        state = (episode.pk in silenced, outdated_at, successor_id)
         if state != (episode.silenced, episode.outdated_at, episode.successor_id):
             episode.silenced, episode.outdated_at, episode.successor_id = state
             episode.save(update_fields=["silenced", "outdated_at", "successor"])

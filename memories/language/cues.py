@@ -7,6 +7,9 @@ import re
 
 from memories.vocabulary import Cue
 
+# Further into a text, a cue is no longer about its opening claim.
+CUE_CHARS = 2000
+
 
 def _any_of(english: tuple[str, ...], chinese: tuple[str, ...]) -> str:
     return rf"(?<![a-z])(?:{'|'.join(english)})(?![a-z])|{'|'.join(chinese)}"
@@ -55,7 +58,10 @@ _ADDITIONS = _any_of(
     (r"also", rf"too{_END}", rf"as well{_END}", r"in addition(?! to)", r"additionally", r"on top of that"),
     (r"(?<![归偿退送])还(?=[会有养喜爱在对学想能要兼很挺特买])", r"也(?![许就])", r"另外", r"此外", r"同时"),
 )
-_ANOTHER = _any_of((r"another", r"a second", r"besides", r"on the side"), (r"又(?=[养买学多添开])", r"除了", r"第二"))
+_ANOTHER = _any_of(
+    (r"another", r"a second", r"besides", r"on the side", r"new (?:dog|cat|puppy|kitten|pet|friend|baby|hobby)"),
+    (r"又(?=[养买学多添开])", r"除了", r"第二", r"新(?:养|朋友|爱好)"),
+)
 _NOWADAYS = _any_of(
     (
         r"(?:from now on|going forward|these days|nowadays|currently)",
@@ -115,12 +121,12 @@ _DANGLING_PAUSE = re.compile(r"[ ,，]{1,4}(?=[.,!。，！]|$)")
 
 
 def cue_of(text: str) -> Cue:
-    return next((cue for pattern, cue in _PRECEDENCE if pattern.search(text)), Cue.NONE)
+    return next((cue for pattern, cue in _PRECEDENCE if pattern.search(text, 0, CUE_CHARS)), Cue.NONE)
 
 
 def admits_error(text: str) -> bool:
     """It says outright that something was wrong, where "actually" only hints at it."""
-    return bool(_PRECEDENCE[0][0].search(text))
+    return bool(_PRECEDENCE[0][0].search(text, 0, CUE_CHARS))
 
 
 def strip_cues(text: str) -> str:

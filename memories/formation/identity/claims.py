@@ -16,6 +16,7 @@ from memories.vocabulary import Cue
 # A longer text is more than one claim, and more than the model reads: it only ever matches itself.
 LONGEST_CLAIM_BYTES = 420
 MOST_CLAUSES = 4
+PLACES = frozenset({"home", "origin", "birthplace", "workplace"})
 
 _WORDS = {Language.EN: words_en, Language.ZH: words_zh}
 _FUNCTION_WORDS = words_en.FUNCTION_WORDS | words_zh.FUNCTION_WORDS
@@ -68,7 +69,9 @@ class Claim:
     # The positive statement that it rules out, and the words of what it says was given up.
     denies: str = ""
     left: frozenset[str] = frozenset()
+    # It switches to something; it takes something up, which need not displace anything.
     replacing: bool = False
+    beginning: bool = False
     # One clause, so that `negated` and `tense` hold for all of it.
     simple: bool = True
     # Where it makes several claims, each of them.
@@ -85,6 +88,9 @@ class Claim:
     def vocabulary(self) -> frozenset[str]:
         return frozenset(self.words)
 
+    def adds_to(self, other: "Claim") -> bool:
+        return bool(self.vocabulary - other.vocabulary - LIGHT_WORDS)
+
     def shares_a_matter(self, other: "Claim") -> bool:
         return any(mine.is_same(theirs) for mine in self.matters for theirs in other.matters)
 
@@ -98,11 +104,13 @@ def read_claim(statement: str, cue: Cue = Cue.NONE) -> Claim:
 
 def words_of(text: str) -> tuple[str, ...]:
     """The content words in order: stems, digits, and Chinese characters."""
-    spelled = _WEEKDAY_ZH.sub(lambda found: f" {_WEEKDAYS[found[1]]}day ", fold(_LETTER_A.sub("Aa", text))).replace(
-        "过敏", "敏"
-    )
+    folded = fold(_LETTER_A.sub("Aa", text))
+    spelled = _WEEKDAY_ZH.sub(lambda found: f" {_WEEKDAYS[found[1]]}day ", folded)
     stems = (stem(word) for word in _WORD.findall(with_digits(spelled)) if word not in _FUNCTION_WORDS)
     return tuple(words_en.SAME_WORDS.get(word, word) for word in stems)
+
+
+LIGHT_WORDS = frozenset(words_of(f"{words_en.LIGHT_WORDS} {words_zh.LIGHT_WORDS}"))
 
 
 def _read(statement: str, cue: Cue, *, whole: bool = True) -> Claim:
@@ -142,6 +150,7 @@ def _read(statement: str, cue: Cue, *, whole: bool = True) -> Claim:
         denies=_rewritten(clauses[0], words.AFFIRMATIONS) if negated else implied,
         left=frozenset(words_of(left)),
         replacing=bool(_find(words.REPLACING, statement)),
+        beginning=cue is Cue.CHANGE and bool(_find(words.BEGINNING, statement)),
         simple=len(clauses) == 1 and not _find(words.SUBORDINATE, text),
         clauses=_clauses(statement, language) if len(clauses) > 1 and whole else (),
         about_work=not owner and bool(_find(words.WORK, text)),
@@ -179,8 +188,7 @@ def _as_state(text: str, cue: Cue, language: Language) -> tuple[str, str]:
 
 
 def _undated(text: str, language: Language) -> str:
-    words = _WORDS[language]
-    return _pattern(words.RELATIVE_TIME).sub("", text).strip()
+    return _pattern(_WORDS[language].RELATIVE_TIME).sub("", text).strip()
 
 
 def _matters(predicate: str, table: tuple[tuple[str, str], ...]) -> tuple[Matter, ...]:

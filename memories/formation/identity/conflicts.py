@@ -12,7 +12,7 @@ from enum import StrEnum
 from itertools import product
 
 from memories.formation.identity import words_en, words_zh
-from memories.formation.identity.claims import Claim, Tense, words_of
+from memories.formation.identity.claims import LIGHT_WORDS, Claim, Tense, words_of
 from memories.formation.identity.passes import Passes
 from memories.vocabulary import Cue
 
@@ -29,9 +29,9 @@ NEAR_TOPIC = 0.25
 
 # Two spellings are two values; of other matters, one value may be a case of the other.
 _SPELLED = frozenset({"name", "surname", "attribute", "zodiac", "hand", "marital status", "faith"})
-_ONE_AT_A_TIME = frozenset({"employer", "occupation", "favorite"})
-PLACES = frozenset({"home", "origin", "birthplace", "workplace"})
-LIGHT_WORDS = frozenset(words_of(f"{words_en.LIGHT_WORDS} {words_zh.LIGHT_WORDS}"))
+# The model sees no conflict between two of these, so it is enough that neither implies the other.
+_UNSEEN_BY_THE_MODEL = frozenset({"employer", "occupation", "favorite"})
+_INCIDENTAL = LIGHT_WORDS.union(words_of(f"{words_en.HABIT_WORDS} {words_zh.HABIT_WORDS}"))
 
 
 class Ground(StrEnum):
@@ -68,7 +68,10 @@ def _between_clauses(earlier: Claim, later: Claim, similarity: float, passes: Pa
         return None
     rules: tuple[Callable[[Claim, Claim, float, Passes], Conflict | None], ...] = (_ended, _denied)
     if earlier.negated == later.negated and later.cue is not Cue.ADDITION:
-        rules += (_other_figure,) if later.negated else (_other_value, _other_figure, _alternative)
+        if later.negated:
+            rules += (_other_figure,)
+        else:
+            rules += (_other_value,) if later.beginning else (_other_value, _other_figure, _alternative)
     return next(filter(None, (rule(earlier, later, similarity, passes) for rule in rules)), None)
 
 
@@ -83,16 +86,17 @@ def _incompatible(earlier: Claim, later: Claim, similarity: float, passes: Passe
     if later.cue is Cue.ADDITION or later.left or earlier.left or not _of_one_person_and_time(earlier, later):
         return None
     if earlier.about_work and later.about_work:
-        return Conflict(Ground.MODEL, False) if passes.conflict_both_ways(earlier.text, later.text, CONFIRMS) else None
+        two_livings = passes.conflict_both_ways(earlier.text, later.text, CONFIRMS)
+        return Conflict(Ground.MODEL, firm=False) if two_livings else None
     if (earlier.matters and later.matters) or (earlier.figures and later.figures) or earlier.tense is not Tense.PRESENT:
         return None
-    changed = later.cue is Cue.CHANGE and similarity >= SAME_TOPIC
+    if not (earlier.personal and later.personal):
+        return None
+    changed = later.cue is Cue.CHANGE and not later.beginning and similarity >= SAME_TOPIC
     lists = (earlier.listing, later.listing)
     if similarity < NEAR_TOPIC or all(lists) or (any(lists) and not changed):
         return None
-    if not (earlier.personal and later.personal) or not passes.conflict_both_ways(
-        earlier.text, later.text, CONTRADICTS
-    ):
+    if not passes.conflict_both_ways(earlier.text, later.text, CONTRADICTS):
         return None
     return Conflict(Ground.MODEL, firm=changed and earlier.simple and not (earlier.matters or earlier.attitude))
 
@@ -106,7 +110,7 @@ def _ended(earlier: Claim, later: Claim, similarity: float, passes: Passes) -> C
         # Giving up coffee is no ground to think that the liking has gone.
         if not thing <= going.vocabulary or (going.attitude and not ending.attitude):
             continue
-        rest = going.vocabulary - ending.left - ending.vocabulary - going.figures - LIGHT_WORDS
+        rest = going.vocabulary - ending.left - ending.vocabulary - going.figures - _INCIDENTAL
         # A further name makes it another thing: Google, and Google Docs.
         if not rest or (not rest & going.names and passes.conflict_both_ways(earlier.text, later.text, CONFIRMS)):
             return Conflict(Ground.ENDED)
@@ -143,16 +147,15 @@ def _other_value(earlier: Claim, later: Claim, similarity: float, passes: Passes
             continue
         exact = (old.value - new.value) & earlier.figures and (new.value - old.value) & later.figures
         translated = earlier.language is not later.language
-        if exact or (old.name in _SPELLED and not translated):
+        if exact or ((old.name in _SPELLED or later.admits_error) and not translated):
             return Conflict(Ground.VALUE)
         # Whether Leeds is in England, or a surgeon a doctor, is for the model to say.
-        if later.admits_error and not translated:
-            return Conflict(Ground.VALUE)
         if passes.entails_either_way(earlier.text, later.text, CONFIRMS):
             continue
         one_sort = bool(old.value & earlier.names) == bool(new.value & later.names) and not translated
-        least = CONFIRMS if not one_sort else 0 if old.name in _ONE_AT_A_TIME else HINTS
-        if passes.conflict_both_ways(earlier.text, later.text, least):
+        if one_sort and old.name in _UNSEEN_BY_THE_MODEL:
+            return Conflict(Ground.VALUE)
+        if passes.conflict_both_ways(earlier.text, later.text, HINTS if one_sort else CONFIRMS):
             return Conflict(Ground.VALUE)
     return None
 
@@ -166,16 +169,12 @@ def _other_figure(earlier: Claim, later: Claim, similarity: float, passes: Passe
     if not (old_frame <= new_frame or new_frame <= old_frame) or not old_frame & new_frame:
         return None
     counted = all(figure[0].isdigit() for figure in old | new)
-    if (
-        later.cue is Cue.NONE
-        and not counted
-        and (earlier.personal or earlier.many_valued or later.negated)
-        and not earlier.matters
-    ):
+    habit = (earlier.personal or earlier.many_valued or later.negated) and not earlier.matters
+    if habit and not counted and later.cue is Cue.NONE:
         return None  # one can swim on Mondays and on Fridays
     if old_frame == new_frame:
         return Conflict(Ground.FIGURE)
-    if (old_frame ^ new_frame) <= LIGHT_WORDS and passes.conflict_both_ways(earlier.text, later.text, CONFIRMS):
+    if (old_frame ^ new_frame) <= _INCIDENTAL and passes.conflict_both_ways(earlier.text, later.text, CONFIRMS):
         return Conflict(Ground.FIGURE)
     return None
 
@@ -189,17 +188,13 @@ def _alternative(earlier: Claim, later: Claim, similarity: float, passes: Passes
     if (earlier.many_valued or later.many_valued) and not (switched or preferred or later.admits_error):
         return None
     if switched and NEAR_TOPIC <= similarity < SAME_TOPIC:
-        return (
-            Conflict(Ground.ALTERNATIVE, False)
-            if passes.conflict_both_ways(earlier.text, later.text, CONTRADICTS)
-            else None
-        )
+        plausible = passes.conflict_both_ways(earlier.text, later.text, CONTRADICTS)
+        return Conflict(Ground.ALTERNATIVE, firm=False) if plausible else None
     if similarity < SAME_TOPIC or not (switched or _differ_in_one_place(earlier, later)):
         return None
     if later.admits_error:
-        return (
-            None if passes.entails_either_way(earlier.text, later.text, FALLS_UNDER) else Conflict(Ground.ALTERNATIVE)
-        )
+        reworded = passes.entails_either_way(earlier.text, later.text, FALLS_UNDER)
+        return None if reworded else Conflict(Ground.ALTERNATIVE)
     one_choice = preferred and (earlier.words[-1] == later.words[-1] or len(earlier.words) == len(later.words) == 2)
     least = HINTS if one_choice or switched else CONTRADICTS
     if passes.conflict_both_ways(earlier.text, later.text, least):

@@ -73,7 +73,7 @@ def _by_text(assertion: Assertion) -> list[Pairing]:
 
 def _heir(merged: Family) -> Family | None:
     """The family that it was merged into, while that still says what it said then."""
-    heirs = Family.objects.visible().filter(pk=merged.merged_into_id, merged_into=None)
+    heirs = Family.objects.visible().filter(merged=merged, merged_into=None)
     return heirs.filter(current_revision__recorded_at__lte=merged.updated_at).first()
 
 

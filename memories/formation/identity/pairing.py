@@ -4,6 +4,7 @@ from pydantic import JsonValue
 
 from memories.formation.identity.compare import Comparison, Relation
 from memories.formation.identity.decide import Standing, Verdict, decide
+from memories.inference.entailment import Reading
 from memories.models import Family, Revision
 from memories.timeline import Period
 from memories.vocabulary import Cue
@@ -43,7 +44,6 @@ class Pairing:
         return decide(replace(self.comparison, relation=self.relation), self.cue, self.standing)
 
     def as_json(self) -> dict[str, JsonValue]:
-        readings = {"forward": self.comparison.forward, "backward": self.comparison.backward}
         return {
             "memory_id": str(self.family.pk),
             "revision": self.revision.number,
@@ -52,8 +52,12 @@ class Pairing:
             "late": self.late,
             "decision": self.verdict.decision,
             "similarity": None if self.similarity is None else round(self.similarity, 3),
-            **{
-                name: reading and {"entails": round(reading.entails, 3), "contradicts": round(reading.contradicts, 3)}
-                for name, reading in readings.items()
-            },
+            "forward": _scores(self.comparison.forward),
+            "backward": _scores(self.comparison.backward),
         }
+
+
+def _scores(reading: Reading | None) -> JsonValue:
+    if reading is None:
+        return None
+    return {"entails": round(reading.entails, 3), "contradicts": round(reading.contradicts, 3)}

@@ -24,8 +24,8 @@ PLAIN_FORMS = (
 
 FUNCTION_WORDS = frozenset(
     """a an the i me my mine myself we us our am is are be been being do does did to of in on at for with by as from and
-    or that this it its s so very really quite just any some every each always usually often ever all go going went not no
-    never nor there what got""".split()  # noqa: SIM905
+    or that this it its s so very really quite just any some every each always usually often ever all
+    go going went not no never nor there what got""".split()  # noqa: SIM905
 )
 SAME_WORDS = {
     "love": "like",
@@ -41,11 +41,12 @@ SAME_WORDS = {
     "mom": "mother",
     "dad": "father",
 }
-# What is left of a habit when its object is taken away: "(I smoke) a pack a day".
+# Words that carry little of a claim; and what is left of a habit once its object is taken away.
 LIGHT_WORDS = (
     "have play drink eat use work live member membership sing attend take ride drive learn study subscribe "
-    "subscription day week morning daily year old"
+    "subscription year old"
 )
+HABIT_WORDS = "day week morning evening daily"
 
 NEGATION = r"\b(?:not|never|no(?! ,|,)|neither)\b"
 AFFIRMATIONS = ((r"\b(?:do|does) not |\bnot |\bnever |\bany | at all\b", ""), (r"\bno ", ""))
@@ -56,7 +57,11 @@ SUBORDINATE = r",|\b(?:when|where|since|because|if|so|but|though|which|who)\b"
 PAST = (
     r"^(?:i|we|my \w+) (?:have |has |once |also )?(?:was|were|had|went|grew|met|saw|ran|won|took|bought|\w{2,}[^e]ed)\b"
 )
-INTENDED = r"\b(?:will|(?:am|is|are) going to|plan(?:ning)? (?:to|on)|want to|hope to|would like|thinking (?:of|about)|might|moving|on (?:holiday|vacation)|am in [\w ]{1,20} (?:this week|today))\b"
+# Not how things stand: a plan, a wish or a trip.
+INTENDED = (
+    r"\b(?:will|(?:am|is|are) going to|plan(?:ning)? (?:to|on)|want to|hope to|would like|thinking (?:of|about)|might"
+    r"|moving|on (?:holiday|vacation)|am in [\w ]{1,20} (?:this week|today))\b"
+)
 RELATIVE_TIME = (
     r",? ?\b(?:(?:last|this) (?:week(?:end)?|month|year|spring|summer|autumn|fall|winter|\w{3,6}day)|yesterday|today"
     r"|recently|just|finally|(?:\w+|a few|a couple of) (?:day|week|month|year)s? ago|(?:back )?in (?:20\d\d|january"
@@ -111,6 +116,7 @@ ENDINGS = (
     r"|(?:resigned|retired) from|got rid of|(?:broke|broken) up with) (?:my job (?:at|as) )?(?P<left>[^,;]{1,80}?)"
     r"(?: (?:because|after|since|for good|completely)\b.*|[,;].*)?\.?$",
 )
+BEGINNING = r"\b(?:started|joined|(?:took|taken) up)\b"
 REPLACING = r"\b(?:switched|migrated|upgraded|replaced|swapped|instead)\b"
 # What a statement denies without a word of negation.
 IMPLIED_DENIALS = (
@@ -168,7 +174,8 @@ SINGLE_VALUED = (
     ("graduation", r"\bgraduated (?P<of>(?:from [\w ]{1,30} )?)in (?P<value>\d{4})"),
     (
         "home",
-        rf"(?:(?:^|\bi |\bwe )(?:lives?|reside|(?:am|is|are) (?:living|based))|\bmy home is)(?: with [\w ]{{1,20}}?)? (?:in|on|at) {_VALUE}",
+        rf"(?:(?:^|\bi |\bwe )(?:lives?|reside|(?:am|is|are) (?:living|based))|\bmy home is)"
+        rf"(?: with [\w ]{{1,20}}?)? (?:in|on|at) {_VALUE}",
     ),
     ("occupation", rf"(?:\bworks? as|\bworking as|\bmy (?:job|profession|occupation) is) {_VALUE}"),
     ("occupation", rf"{_IS} an? (?P<value>(?:[\w-]+ ){{0,3}}(?:{OCCUPATIONS}))\b"),

@@ -47,7 +47,7 @@ class Tools:
         formed = await self._call("GET", f"/observations/{accepted['id']}", params={"wait": WAIT_SECONDS})
         if formed["status"] == "failed":
             raise ToolError("The hub stored the text but failed to form a memory of it; its console says why.")
-        outcome = next(iter(formed["candidates"]), {})
+        outcome: Json = next(iter(formed["candidates"]), {})
         return {"status": formed["status"]} | {name: outcome.get(name) for name in ("memory_id", "decision", "reason")}
 
     async def recall(self, query: str, limit: Annotated[int, Field(ge=1, le=100)] = 10, scope: Scope = None) -> Json:

@@ -64,7 +64,8 @@ def _from_text(text: str) -> datetime:
         raise ValueError(f"is not a time with a known offset: {ADVICE}") from None
     if len(readings) > 1:
         raise ValueError(f"is incomplete, or could be read day first or month first: {ADVICE}")
-    return readings.pop()
+    moment: datetime = readings.pop()
+    return moment
 
 
 def _offset(name: str | None, seconds: int | None) -> int:

@@ -50,7 +50,7 @@ def _messages(listed: list[object], kept: list[int]) -> Iterator[Message | Probl
         position = f"message {place + 1}"
         try:
             message = fields_of(listed[place], "message")
-            sender = message.get("sender")
+            sender = str(message.get("sender")).strip().lower()
             if sender not in ("human", "user", "assistant"):
                 raise Invalid("sender", "must be human or assistant")
             role = "assistant" if sender == "assistant" else "user"

@@ -101,7 +101,7 @@ class Source:
                 yield self._file
 
     @contextmanager
-    def _text(self, member: zipfile.ZipInfo | None) -> Iterator[io.TextIOWrapper]:
+    def _text(self, member: zipfile.ZipInfo | None) -> Iterator["io.TextIOWrapper[io.BufferedReader]"]:
         with self._binary(member) as file:
             encoding = json.detect_encoding(file.read(4))
             file.seek(0)

@@ -3,7 +3,7 @@
 from typing import Annotated, Any, Literal, TypeVar
 from uuid import UUID
 
-from pydantic import ConfigDict, Field, JsonValue, StrictBool, model_validator
+from pydantic import ConfigDict, Field, StrictBool, model_validator
 
 from memories.errors import Invalid
 from memories.inputs import MAX_PARTS, MAX_RESULTS, AnyText, Identifier, Input, Metadata, Query, Text, parse
@@ -56,7 +56,7 @@ class Selection(Versioned):
     fields: list[Identifier] | None = None
     latest_only: StrictBool = True
 
-    def conditions(self) -> list[JsonValue]:
+    def conditions(self) -> list[object]:
         if not self.filters:
             raise Invalid("filters", "say whose memories are meant, with user_id, agent_id, app_id or run_id")
         extra = self.model_dump(include={"metadata", "categories"})
@@ -79,7 +79,7 @@ class Listing(Selection):
     end_date: Identifier | None = None
     show_expired: StrictBool = False
 
-    def conditions(self) -> list[JsonValue]:
+    def conditions(self) -> list[object]:
         bounds = {"gte": self.start_date, "lte": self.end_date}
         return [*super().conditions(), *({"created_at": {test: date}} for test, date in bounds.items() if date)]
 

@@ -24,11 +24,11 @@ TOKENS = "X-MemoryHub-Max-Tokens"
 class ChatOptions(Input):
     """Each field goes by its header's name, so that an error names the header."""
 
-    subject: Identifier | None = Field(None, alias=SUBJECT)
-    session: Identifier | None = Field(None, alias=SESSION)
-    scope: Scope | None = Field(None, alias=SCOPE)
-    history: Literal["keep", "replace"] = Field("keep", alias=HISTORY)
-    max_tokens: int | None = Field(None, ge=1, le=MAX_CONTEXT_TOKENS, alias=TOKENS)
+    subject: Identifier | None = Field(None, validation_alias=SUBJECT)
+    session: Identifier | None = Field(None, validation_alias=SESSION)
+    scope: Scope | None = Field(None, validation_alias=SCOPE)
+    history: Literal["keep", "replace"] = Field("keep", validation_alias=HISTORY)
+    max_tokens: int | None = Field(None, ge=1, le=MAX_CONTEXT_TOKENS, validation_alias=TOKENS)
 
     @model_validator(mode="after")
     def _replacing_needs_a_session(self) -> Self:

@@ -49,10 +49,12 @@ class _Content:
         else:
             self._answer.read_completion(self._whole)
             yield self._whole
+        self._upstream.close()
         self._remember()
 
     def close(self) -> None:
         """The server calls this however the reply ended. An answer that was cut short is kept as far as it got."""
+        self._upstream.close()
         self._remember()
         if turn := self._turn:
             self._turn = None
@@ -63,19 +65,17 @@ class _Content:
             with suppress(ClientLeft):
                 for chunk in self._upstream.chunks():
                     self._answer.read_events(chunk)
-                    if self._answer.ended:
+                    if self._answer.ended and not self._remembered:
                         # Clients stop reading at the end mark.
                         before, mark, after = chunk.rpartition(b"data:")
                         yield before
                         self._remember()
-                        yield mark + after
-                        return
+                        chunk = mark + after
                     yield chunk
         except HttpError as error:
             yield f"\n\ndata: {json.dumps(error_body(str(error)))}\n\n".encode()
 
     def _remember(self) -> None:
-        self._upstream.close()
         if self._turn and not self._remembered:
-            self._remembered = True
             self._turn.remember(self._answer)
+        self._remembered = True

@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 import pytest
 from django.core.files.base import ContentFile
 from django.core.management import CommandError, call_command
-from lifecycle.erasure import request_erasure
 
+from lifecycle.erasure import request_erasure
 from memories.errors import Invalid
 from memories.jobs.runner import run_next
 from memories.models import Job, Lane, Observation, Project, Subject

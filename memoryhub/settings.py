@@ -87,7 +87,13 @@ DATABASES: dict[str, dict[str, Any]] = {
         "NAME": _database.pop("dbname"),
         **{part.upper(): _database.pop(part, "") for part in ("user", "password", "host", "port")},
         # The threshold reaches only `memories.statements`: the ORM binds on the client, and prepares nothing.
-        "OPTIONS": {"pool": _pool, "prepare_threshold": 0, "connect_timeout": 5, **_database},
+        "OPTIONS": {
+            "pool": _pool,
+            "prepare_threshold": 0,
+            "connect_timeout": 5,
+            "tcp_user_timeout": 10_000,
+            **_database,
+        },
         "CONN_HEALTH_CHECKS": True,
     }
 }

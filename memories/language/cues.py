@@ -16,24 +16,25 @@ def _any_of(english: tuple[str, ...], chinese: tuple[str, ...]) -> str:
 
 
 _END = r"(?=\s{0,3}(?:[.!,;]|$))"
+_ALONE = r"(?=\s?[:,.;!—–-]| (?:i|my|we|our)\b)"
 _EARLIER = r"(?: (?:earlier|before|last time|there|just now))?"
 _ZH_EARLIER = r"我?(?:之前|刚才|刚刚|上次|前面|上回|先前|那天)?我?(?:是我)?"
 
 _ADMISSIONS = _any_of(
     (
-        r"(?:(?:a |one )?(?:small|quick|slight|minor) )?correction(?=\s?[:,.!—–-])",
+        r"(?:(?:a |one )?(?:small|quick|slight|minor) )?correction" + _ALONE,
         r"(?:let me|(?:just )?to|i (?:need|have|want) to|i (?:should|must)) (?:correct|fix) (?:that|myself|what i said)"
         + _EARLIER,
         r"i (?:got|had|said|typed|wrote|remembered) (?:that|it|this|the \w{1,20}) wrong" + _EARLIER,
         r"i (?:misspoke|mistyped|misremembered|was (?:wrong|mistaken)|made a (?:mistake|typo)|stand corrected)"
         + _EARLIER
-        + r"(?=\s?[:,.;!—–-])",
+        + _ALONE,
         r"i (?:gave|told|sent) you the wrong \w{1,20}" + _EARLIER,
         r"i mixed (?:that|it|them|things|the \w{1,20}) up" + _EARLIER,
         r"(?:that|what i (?:said|told you|wrote))" + _EARLIER + r" (?:was|is) (?:wrong|incorrect|a mistake|a typo)",
         r"that(?:['’]s| is| was) (?:wrong|not right|not correct|incorrect)",
-        r"(?:my (?:mistake|bad|error)|typo)" + _EARLIER + r"(?=\s?[:,.;!—–-])",
-        r"i got (?:mixed up|confused)(?=\s?[:,.;!—–-])",
+        r"(?:my (?:mistake|bad|error)|typo)" + _EARLIER + _ALONE,
+        r"i got (?:mixed up|confused)" + _ALONE,
         r"(?:that|it) should (?:be|say|have been) [^:]{1,30}(?=:)",
         r"(?:scratch|strike) that",
         r"(?:what )?i meant(?: to (?:say|write|type))?(?: (?:is|was))?(?: that)?(?! to\b)",

@@ -4,9 +4,11 @@ from uuid import UUID
 
 from pydantic import JsonValue
 
-from memories.language.cues import cue_of, without_preamble
+from memories.language.cues import admits_error, cue_of, without_preamble
 from memories.models import Candidate, Revision
 from memories.vocabulary import Cue, Origin
+
+LEAD_IN_CHARS = 60
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,6 +23,8 @@ class Assertion:
     # The caller gave `valid_from`. One that was read off "last year" is too vague to put statements in order.
     dated: bool = False
     cue: Cue = Cue.NONE
+    # The source says outright that something was wrong, in the statement or just before it.
+    admits_error: bool = False
     type: str = ""
     key: str = ""
     speaker: str = ""
@@ -38,14 +42,18 @@ class Assertion:
     def of(cls, candidate: Candidate) -> "Assertion":
         observation = candidate.observation
         assert observation is not None, "a derived candidate's assertion is built from its sources"
+        part = observation.part(candidate.part)
+        cue = cue_of(candidate.text) if candidate.cue == Cue.NONE else Cue(candidate.cue)
+        with_lead_in = part.text[max(0, candidate.start - LEAD_IN_CHARS) : candidate.end]
         return cls(
             subject_id=candidate.subject_id,
             statement=candidate.text,
             said_at=observation.observed_at,
             valid_from=candidate.valid_from or observation.observed_at,
             valid_until=candidate.valid_until,
-            dated=observation.part(candidate.part).valid_from is not None,
-            cue=cue_of(candidate.text) if candidate.cue == Cue.NONE else Cue(candidate.cue),
+            dated=part.valid_from is not None,
+            cue=cue,
+            admits_error=cue is Cue.CORRECTION and admits_error(with_lead_in),
             type=candidate.type,
             key=candidate.key,
             speaker=candidate.speaker,

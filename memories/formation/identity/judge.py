@@ -14,7 +14,7 @@ from memories.formation.identity.neighbours import Neighbour, closest, holders_o
 from memories.formation.identity.pairing import Pairing
 from memories.inference.entailment import get_entailment
 from memories.inference.llm import Llm
-from memories.language.cues import admits_error, cue_of, without_preamble
+from memories.language.cues import without_preamble
 from memories.models import Family, Revision, Subject
 from memories.policy import Policy
 from memories.search import index
@@ -50,7 +50,7 @@ def _by_key(assertion: Assertion) -> list[Pairing]:
             pairings.append(_pairing(assertion, near, same, Comparison(Relation.SAME)))
             continue
         # A correction is of the latest value only; anything else just takes its place in time.
-        corrects = admits_error(assertion.statement) and not near.after and assertion.said_at > near.family.last_seen_at
+        corrects = assertion.admits_error and not near.after and assertion.said_at > near.family.last_seen_at
         pairing = _pairing(assertion, near, near.nearest, Comparison(Relation.CONFLICT, Ground.KEY))
         pairings.append(replace(pairing, cue=Cue.CORRECTION if corrects else Cue.NONE))
     return pairings
@@ -87,7 +87,7 @@ def _saying(near: Neighbour, assertion: Assertion) -> Period | None:
 
 
 def _by_meaning(assertion: Assertion, probe: index.Indexable, policy: Policy, llm: Llm | None) -> list[Pairing]:
-    claim = read_claim(assertion.statement, assertion.cue)
+    claim = replace(read_claim(assertion.statement, assertion.cue), admits_error=assertion.admits_error)
     pairings = []
     for near in closest(assertion, claim, probe, policy.identity.neighbours):
         for period in filter(None, (near.before, near.after)):
@@ -100,9 +100,7 @@ def _by_meaning(assertion: Assertion, probe: index.Indexable, policy: Policy, ll
 
 def _compared(assertion: Assertion, claim: Claim, probe: index.Indexable, near: Neighbour, period: Period) -> Pairing:
     late = period is near.after
-    known = read_claim(_as_said(period.revision) if late else period.revision.text)
-    if late and known.cue is Cue.NONE and period.revision.stated_change:
-        known = replace(known, cue=Cue.CHANGE)
+    known = _as_said(period.revision) if late else read_claim(period.revision.text)
     earlier, later = (claim, known) if late else (known, claim)
     similarity = (
         0.0 if known.too_long else float(index.prepare([period.revision.text])[0].vectors[0] @ probe.vectors[0])
@@ -116,11 +114,13 @@ def _compared(assertion: Assertion, claim: Claim, probe: index.Indexable, near: 
     return replace(pairing, cue=Cue.NONE if said_since else later.cue, similarity=similarity)
 
 
-def _as_said(revision: Revision) -> str:
-    """A correction is stored without its apology, which its evidence still has."""
-    quotes = revision.evidence.values_list("quote", flat=True)
-    said = (quote for quote in quotes if cue_of(quote) is Cue.CORRECTION and without_preamble(quote) == revision.text)
-    return next(said, revision.text)
+def _as_said(revision: Revision) -> Claim:
+    """With the cue that it was said with. A correction is stored without its apology, but its candidate knows."""
+    if not revision.stated_change:
+        return read_claim(revision.text)
+    corrections = revision.family.candidates.filter(cue=Cue.CORRECTION).values_list("text", flat=True)
+    corrected = revision.decision == Decision.REVISION or revision.text in map(without_preamble, corrections)
+    return read_claim(revision.text, Cue.CORRECTION if corrected else Cue.CHANGE)
 
 
 def _overlap(period: Period, assertion: Assertion) -> bool:

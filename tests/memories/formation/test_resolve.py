@@ -98,6 +98,27 @@ def test_a_late_arrival_leaves_the_same_state_as_arrival_in_order(hub, first, se
         assert then[0] == then[1] != []
 
 
+@pytest.mark.parametrize(
+    ("second", "facts"),
+    [
+        ("Sorry, I misspoke. I have a dog.", ["I have a dog."]),
+        ("Actually, I have a dog.", ["I have a cat.", "I have a dog."]),
+    ],
+)
+def test_only_an_outright_admission_corrects_an_item_of_a_list(hub, second, facts):
+    hub.say("I have a cat.", at=JAN)
+    hub.say(second, at=FEB)
+
+    assert active(hub) == facts
+
+
+def test_a_correction_in_chat_holds_against_the_mistake_arriving_after_it(hub):
+    hub.say("Correction, I was born in 1989.", at=MAY)
+    hub.say("I was born in 1988.", at=FEB)
+
+    assert facts_recalled(hub, "When was I born?", as_of=MAR) == active(hub) == ["I was born in 1989."]
+
+
 def test_a_change_dated_before_the_fact_that_it_replaces_still_replaces_it(hub):
     hub.say("I live in Berlin.", at=FEB)
     hub.say("I moved to Munich last month.", at=MAR)

@@ -9,6 +9,7 @@ from memories.language.tokens import count_tokens
 from memories.models import Project
 from memories.vocabulary import Kind
 from memories.working import session_summary
+from retrieval.context.background import background
 from retrieval.context.block import Material, compose
 from retrieval.context.wording import WORDINGS
 from retrieval.log import Cost, log_recall
@@ -30,14 +31,20 @@ class Context:
 
 
 def build_context(
-    project: Project, request: RecallRequest, max_tokens: int = DEFAULT_MAX_TOKENS, *, playground: bool = False
+    project: Project,
+    request: RecallRequest,
+    max_tokens: int = DEFAULT_MAX_TOKENS,
+    *,
+    playground: bool = False,
+    profile_facts: int = 0,
 ) -> Context:
+    """Up to `profile_facts` of the latest facts follow the ranked memories, whatever the query."""
     started = time.perf_counter()
     found = search(project, request, standing=True)
     ranked = {memory.id: memory for memory in found.memories}
     material = Material(
         standing=[ranked.get(fact.id, fact) for fact in found.standing],
-        ranked=found.memories,
+        ranked=[*found.memories, *background(found, request, profile_facts)],
         summaries=_summaries(found, request),
         as_of=request.as_of,
         shared=len(found.subjects) > 1,

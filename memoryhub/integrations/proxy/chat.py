@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from pydantic import Field, model_validator
 
 from memories.errors import Invalid
-from memories.inputs import Identifier, Input, Scope, parse
+from memories.inputs import MAX_RESULTS, Identifier, Input, Scope, parse
 from memoryhub.api.context import MAX_CONTEXT_TOKENS
 from memoryhub.integrations.messages import INSTRUCTIONS
 
@@ -19,6 +19,7 @@ SESSION = "X-MemoryHub-Session"
 SCOPE = "X-MemoryHub-Scope"
 HISTORY = "X-MemoryHub-History"
 TOKENS = "X-MemoryHub-Max-Tokens"
+PROFILE = "X-MemoryHub-Profile-Facts"
 
 
 class ChatOptions(Input):
@@ -29,6 +30,7 @@ class ChatOptions(Input):
     scope: Scope | None = Field(None, validation_alias=SCOPE)
     history: Literal["keep", "replace"] = Field("keep", validation_alias=HISTORY)
     max_tokens: int | None = Field(None, ge=1, le=MAX_CONTEXT_TOKENS, validation_alias=TOKENS)
+    profile_facts: int = Field(8, ge=0, le=MAX_RESULTS, validation_alias=PROFILE)
 
     @model_validator(mode="after")
     def _replacing_needs_a_session(self) -> Self:
@@ -39,7 +41,7 @@ class ChatOptions(Input):
 
 def options_of(headers: Mapping[str, str], user: object) -> ChatOptions:
     given: dict[str, object] = {SUBJECT: user or None}
-    for name in (SUBJECT, SESSION, HISTORY, TOKENS):
+    for name in (SUBJECT, SESSION, HISTORY, TOKENS, PROFILE):
         if headers.get(name):
             given[name] = _decoded(name, headers[name])
     if scope := headers.get(SCOPE, "").strip():

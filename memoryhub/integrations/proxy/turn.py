@@ -84,7 +84,9 @@ class Turn:
             request["kinds"] = [Kind.EPISODIC, Kind.SEMANTIC]
             request["exclude"] = episodes_in(sent, self._project, request["subject"], request["session"] or "")
         budget = self._options.max_tokens or block_budget(self._messages, sent)
-        context = build_context(self._project, parse(RecallRequest, request), budget)
+        context = build_context(
+            self._project, parse(RecallRequest, request), budget, profile_facts=self._options.profile_facts
+        )
         self.recall_id, self._delivered = context.recall.recall_id, bool(context.text)
         return context.text
 

@@ -52,6 +52,9 @@ def test_what_was_said_in_one_chat_reaches_the_model_in_another(ask, upstream, l
     assert "ragdoll" in system["content"]
     assert question == {"role": "user", "content": "How do I deal with all the shedding?"}
 
+    ask("What is the capital of Peru?", extra_headers={"X-MemoryHub-Profile-Facts": "0"})
+    assert "ragdoll" not in upstream.prompt[0]["content"]
+
 
 def test_the_block_does_not_repeat_what_the_history_says(ask, upstream, live_hub, live_key):
     question, answer = TURNS[1]

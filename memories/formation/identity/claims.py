@@ -15,6 +15,7 @@ from memories.vocabulary import Cue
 
 # A longer text is more than one claim, and more than the model reads: it only ever matches itself.
 LONGEST_CLAIM_BYTES = 420
+SHORTEST_CLAUSE_BYTES = 14
 MOST_CLAUSES = 4
 PLACES = frozenset({"home", "origin", "birthplace", "workplace"})
 
@@ -125,8 +126,8 @@ def _read(statement: str, cue: Cue, *, whole: bool = True) -> Claim:
     owner = _find(words.OWNER, text)
     predicate = text[owner.end() :].strip() if owner else text
     clauses = _pattern(words.CLAUSE_BREAK).split(text)
-    negated = bool(_find(words.NEGATION, clauses[0]))
-    intended = bool(_find(words.INTENDED, clauses[0]))
+    main = _main_clause(clauses[0], words.SUBORDINATE)
+    negated, intended = bool(_find(words.NEGATION, main)), bool(_find(words.INTENDED, main))
     matters = () if ending or intended else _matters(predicate, words.SINGLE_VALUED)
     past = not (matters or ending or negated) and _find(words.PAST, text)
     implied = next((denied for pattern, denied in words.IMPLIED_DENIALS if _find(pattern, text)), "")
@@ -160,6 +161,12 @@ def _read(statement: str, cue: Cue, *, whole: bool = True) -> Claim:
         preference=bool(_find(words.PREFERENCE, text)),
         choice=bool(_find(words.CHOICE, text)),
     )
+
+
+def _main_clause(clause: str, subordinate: str) -> str:
+    """Up to the first aside. A word or two before a comma are a topic or a greeting, and no clause."""
+    asides = (found.start() for found in _pattern(subordinate).finditer(clause))
+    return next((clause[:end] for end in asides if len(clause[:end].encode()) >= SHORTEST_CLAUSE_BYTES), clause)
 
 
 def _clauses(statement: str, language: Language) -> tuple[Claim, ...]:

@@ -87,4 +87,6 @@ def _plainly_the_same(one: Claim, other: Claim) -> bool:
 def _about_the_same_person(one: Claim, other: Claim) -> bool:
     if one.language is not other.language:
         return bool(one.owner) == bool(other.owner)
-    return one.owner <= other.vocabulary and other.owner <= one.vocabulary
+    if one.owner and other.owner:
+        return one.owner <= other.vocabulary and other.owner <= one.vocabulary
+    return all(not a.owner or a.owner & b.vocabulary for a, b in ((one, other), (other, one)))

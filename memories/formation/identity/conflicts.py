@@ -67,8 +67,9 @@ def _between_clauses(earlier: Claim, later: Claim, similarity: float, passes: Pa
     if not _of_one_person_and_time(earlier, later):
         return None
     rules: tuple[Callable[[Claim, Claim, float, Passes], Conflict | None], ...] = (_ended, _denied)
-    if earlier.negated == later.negated and later.cue is not Cue.ADDITION:
-        if later.negated:
+    adds = later.cue is Cue.ADDITION
+    if earlier.negated == later.negated and (not adds or earlier.cue is Cue.ADDITION):
+        if later.negated or adds:
             rules += (_other_figure,)
         else:
             rules += (_other_value,) if later.beginning else (_other_value, _other_figure, _alternative)
@@ -170,7 +171,7 @@ def _other_figure(earlier: Claim, later: Claim, similarity: float, passes: Passe
         return None
     counted = all(figure[0].isdigit() for figure in old | new)
     habit = (earlier.personal or earlier.many_valued or later.negated) and not earlier.matters
-    if habit and not counted and later.cue is Cue.NONE:
+    if habit and not counted and later.cue in (Cue.NONE, Cue.ADDITION):
         return None  # one can swim on Mondays and on Fridays
     if old_frame == new_frame:
         return Conflict(Ground.FIGURE)

@@ -1,8 +1,9 @@
 """Whether one statement follows from another. A pass is made only where code has not ruled that out."""
 
-from memories.formation.identity.claims import LIGHT_WORDS, PLACES, Claim
+from memories.formation.identity.claims import LIGHT_WORDS, PLACES, Claim, Tense
 from memories.formation.identity.passes import Passes
 from memories.language.script import Language
+from memories.vocabulary import Cue
 
 # The least entailment: for a repeat in nearly the same words, for any repeat, for new text to take the place of the
 # old, and for statements that are not much alike.
@@ -27,18 +28,23 @@ def covers(earlier: Claim, later: Claim, similarity: float, passes: Passes) -> b
     if earlier.vocabulary <= later.vocabulary:
         at_least = FAINTLY_ENTAILS if earlier.words[-1:] == later.words[-1:] else ENTAILS
         return _implies(later, earlier, similarity, passes, at_least)
+    # The later text would take the earlier's place, so most of the earlier's words must live on in it.
+    lost = earlier.vocabulary - later.vocabulary - LIGHT_WORDS
+    if len(lost) > max(SPARE_WORDS[earlier.language], len(earlier.vocabulary) / 3):
+        return False
     return later.adds_to(earlier) and _implies(later, earlier, similarity, passes, CLEARLY_ENTAILS)
 
 
 def _implies(premise: Claim, hypothesis: Claim, similarity: float, passes: Passes, at_least: float) -> bool:
-    if similarity < WORTH_A_PASS and not premise.vocabulary & hypothesis.vocabulary - LIGHT_WORDS:
+    shared = premise.vocabulary & hypothesis.vocabulary - LIGHT_WORDS
+    if similarity < WORTH_A_PASS and not shared:
         return False
     if not _may_imply(premise, hypothesis, paraphrase=similarity >= PARAPHRASE):
         return False
     one_list = premise.simple and premise.listing and hypothesis.listing
     if similarity < WORTH_A_PASS or _needs_knowledge(premise, hypothesis):
         at_least = SURELY_ENTAILS
-    elif one_list and premise.adds_to(hypothesis) and hypothesis.adds_to(premise):
+    elif not shared or (one_list and premise.adds_to(hypothesis) and hypothesis.adds_to(premise)):
         at_least = CLEARLY_ENTAILS
     return passes.read(premise.text, hypothesis.text).entails >= at_least
 
@@ -61,7 +67,9 @@ def _may_imply(premise: Claim, hypothesis: Claim, paraphrase: bool) -> bool:
         return False
     if not premise.simple:
         return True
-    if (premise.negated, premise.tense) != (hypothesis.negated, hypothesis.tense):
+    # Having joined implies being a member.
+    leads_to = premise.cue is Cue.CHANGE and (premise.tense, hypothesis.tense) == (Tense.PAST, Tense.PRESENT)
+    if premise.negated != hypothesis.negated or not (leads_to or premise.tense is hypothesis.tense):
         return False
     if translated:
         return True

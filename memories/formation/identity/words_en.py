@@ -12,6 +12,8 @@ PLAIN_FORMS = (
     (r"\b(?:hate|dislike|detest|can not stand)\b", "do not like"),
     (r"\bfavourite|\bfav\b", "favorite"),
     (r"^(?:(?:by the way|btw|oh|well|so|and|but|anyway|fyi)\b[,:]? ){1,3}", ""),
+    (r"\bwanna\b", "want to"),
+    (r"\bgonna\b", "going to"),
     (r"\bstill ", ""),
     (r"\bam a non-?smoker\b", "do not smoke"),
     (r"^(?:the )?user's\b", "My"),

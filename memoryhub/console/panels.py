@@ -82,7 +82,7 @@ def _write_success(overview: Overview, rows: Rows) -> Panel:
             Detail(
                 _("Backlog of jobs"), count(overview.backlog.pending_jobs), rows("jobs", period="", state="pending")
             ),
-            Detail(_("Recallable after (p50 / p95)"), _waits(waits.median, waits.p95)),
+            Detail(_("Recallable in, p50 / p95"), _waits(waits.median, waits.p95)),
         ],
     )
 

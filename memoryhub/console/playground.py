@@ -136,9 +136,10 @@ def explanation_of(recall: Recall) -> Explanation:
         weight.update(scoring.shares)
     colours = {signal: str(rank + 1) for rank, (signal, _total) in enumerate(weight.most_common(COLOURS))}
     breakdowns = {scoring.id: _breakdown(scoring, colours) for scoring in trace.scores}
+    best_first = sorted(recall.memories, key=lambda memory: -memory.score)
     missed = trace.why_not and trace.why_not.scoring
     return Explanation(
-        results=[(memory, breakdowns.get(memory.id)) for memory in recall.memories],
+        results=[(memory, breakdowns.get(memory.id)) for memory in best_first],
         why_not=_breakdown(missed, colours) if missed else None,
         stages=_stages(trace),
         milliseconds=sum(trace.milliseconds.values()),

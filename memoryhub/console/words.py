@@ -14,7 +14,7 @@ WORDS = {
     "episodic": _("Episode"),
     "semantic": _("Fact"),
     "summary": _("Summary"),
-    "profile": _("About them"),
+    "profile": _("Profile"),
     "relationship": _("Relationship"),
     "preference": _("Preference"),
     "constraint": _("Constraint"),
@@ -160,7 +160,7 @@ def translated(message: str) -> str:
     """
     if whole := _looked_up(message):
         return whole
-    first, _comma, second = map(_looked_up, message.partition(", "))
+    first, _comma, second = map(_looked_up, message.rpartition(", "))
     return gettext("%(first)s, %(second)s") % {"first": first, "second": second} if first and second else message
 
 

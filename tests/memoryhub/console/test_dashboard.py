@@ -73,7 +73,7 @@ def test_the_three_figures_of_a_known_history(history, owner):
     writes, relevance, use = (panel(page, name) for name in ("write-success", "relevance", "utilization"))
 
     assert "Write success 80% 4 of 5 finished observations" in writes
-    assert "On the first try 60% Failed 1 Backlog of jobs 3 Recallable after (p50 / p95) 2.5 s / 3.9 s" in writes
+    assert "On the first try 60% Failed 1 Backlog of jobs 3 Recallable in, p50 / p95 2.5 s / 3.9 s" in writes
     # (0.9 + 0.5 + 0.8 + 0.6 + 0.2 + 0.6) / 6
     assert "Recall relevance 0.60 mean score of 6 returned" in relevance
     assert "Judged relevant 66.7% Memories judged 3 Recalls 4" in relevance

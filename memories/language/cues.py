@@ -57,7 +57,7 @@ _DENIED_VALUE = (
 )
 _ADDITIONS = _any_of(
     (r"also", rf"too{_END}", rf"as well{_END}", r"in addition(?! to)", r"additionally", r"on top of that"),
-    (r"(?<![归偿退送])还(?=[会有养喜爱在对学想能要兼很挺特买])", r"也(?![许就])", r"另外", r"此外", r"同时"),
+    (r"(?<![归偿退送])还(?=[会有养喜爱在对学想能要兼很挺特买])", r"(?<!再)也(?![许就])", r"另外", r"此外", r"同时"),
 )
 _ANOTHER = _any_of(
     (r"another", r"a second", r"besides", r"on the side", r"new (?:dog|cat|puppy|kitten|pet|friend|baby|hobby)"),
@@ -67,7 +67,7 @@ _NOWADAYS = _any_of(
     (
         r"(?:from now on|going forward|these days|nowadays|currently)",
         r"(?:as of|starting) (?:now|\w{2,6}day|(?:this|last) \w{3,9})",
-        r"(?<!right )(?<!just )(?<!for )now(?! and (?:then|again))(?! that)",
+        r"(?<!\bright )(?<!\bjust )(?<!\bfor )now(?! and (?:then|again))(?! that)",
         r"any ?more",
         r"any longer",
         rf"instead{_END}",

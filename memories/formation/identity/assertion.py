@@ -37,6 +37,8 @@ class Assertion:
     by_operator: bool = False
     # Drawn from other memories: it may confirm or dispute what was said at first hand, but never replace it.
     derived: bool = False
+    # A list of quotations claims nothing of its own, so only its exact words can match.
+    quoted: bool = False
 
     @classmethod
     def of(cls, candidate: Candidate) -> "Assertion":

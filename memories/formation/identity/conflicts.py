@@ -14,6 +14,7 @@ from itertools import product
 from memories.formation.identity import words_en, words_zh
 from memories.formation.identity.claims import LIGHT_WORDS, Claim, Tense, words_of
 from memories.formation.identity.passes import Passes
+from memories.language.script import Language
 from memories.vocabulary import Cue
 
 # The least contradiction, both ways: between two values of one sort for one matter, where code has found the matter
@@ -28,7 +29,7 @@ SAME_TOPIC = 0.45
 NEAR_TOPIC = 0.25
 
 # Two spellings are two values; of other matters, one value may be a case of the other.
-_SPELLED = frozenset({"name", "surname", "attribute", "zodiac", "hand", "marital status", "faith"})
+_SPELLED = frozenset({"name", "surname", "zodiac", "hand", "marital status", "faith"})
 # The model sees no conflict between two of these, so it is enough that neither implies the other.
 _UNSEEN_BY_THE_MODEL = frozenset({"employer", "occupation", "favorite"})
 _INCIDENTAL = LIGHT_WORDS.union(words_of(f"{words_en.HABIT_WORDS} {words_zh.HABIT_WORDS}"))
@@ -148,12 +149,15 @@ def _other_value(earlier: Claim, later: Claim, similarity: float, passes: Passes
             continue
         exact = (old.value - new.value) & earlier.figures and (new.value - old.value) & later.figures
         translated = earlier.language is not later.language
-        if exact or ((old.name in _SPELLED or later.admits_error) and not translated):
+        named = (bool(old.value & earlier.names), bool(new.value & later.names))
+        # "My manager is away" names no manager. Chinese has no capitals, but would not say that with 是.
+        spelled = old.name in _SPELLED or (old.name == "attribute" and (all(named) or later.language is Language.ZH))
+        if exact or ((spelled or later.admits_error) and not translated):
             return Conflict(Ground.VALUE)
         # Whether Leeds is in England, or a surgeon a doctor, is for the model to say.
         if passes.entails_either_way(earlier.text, later.text, CONFIRMS):
             continue
-        one_sort = bool(old.value & earlier.names) == bool(new.value & later.names) and not translated
+        one_sort = named[0] == named[1] and not translated
         if one_sort and old.name in _UNSEEN_BY_THE_MODEL:
             return Conflict(Ground.VALUE)
         if passes.conflict_both_ways(earlier.text, later.text, HINTS if one_sort else CONFIRMS):
@@ -196,7 +200,8 @@ def _alternative(earlier: Claim, later: Claim, similarity: float, passes: Passes
     if later.admits_error:
         reworded = passes.entails_either_way(earlier.text, later.text, FALLS_UNDER)
         return None if reworded else Conflict(Ground.ALTERNATIVE)
-    one_choice = preferred and (earlier.words[-1] == later.words[-1] or len(earlier.words) == len(later.words) == 2)
+    # Two kinds of one thing (aisle and window seats), or two things whole (tea and coffee).
+    one_choice = preferred and (earlier.words[-1] == later.words[-1] or min(len(earlier.words), len(later.words)) == 2)
     least = HINTS if one_choice or switched else CONTRADICTS
     if passes.conflict_both_ways(earlier.text, later.text, least):
         return Conflict(Ground.ALTERNATIVE)

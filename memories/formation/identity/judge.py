@@ -87,6 +87,8 @@ def _saying(near: Neighbour, assertion: Assertion) -> Period | None:
 
 
 def _by_meaning(assertion: Assertion, probe: index.Indexable, policy: Policy, llm: Llm | None) -> list[Pairing]:
+    if assertion.quoted:
+        return []
     claim = replace(read_claim(assertion.statement, assertion.cue), admits_error=assertion.admits_error)
     pairings = []
     for near in closest(assertion, claim, probe, policy.identity.neighbours):
@@ -106,8 +108,10 @@ def _compared(assertion: Assertion, claim: Claim, probe: index.Indexable, near: 
         0.0 if known.too_long else float(index.prepare([period.revision.text])[0].vectors[0] @ probe.vectors[0])
     )
     comparison = compare(earlier, later, similarity, get_entailment())
-    if comparison.relation is Relation.CONFLICT and not _overlap(period, assertion):
-        comparison = replace(comparison, relation=Relation.APART, sure=True)
+    # A derived memory is not worth a person's time unless the conflict is firm.
+    idle = near.family.derived and not comparison.sure
+    if idle or (comparison.relation is Relation.CONFLICT and not _overlap(period, assertion)):
+        comparison = replace(comparison, relation=Relation.APART, ground=None, sure=True)
     # A change does not retire what was said again after it.
     said_since = not (late or near.after or assertion.dated) and near.family.last_seen_at > assertion.said_at
     pairing = _pairing(assertion, near, period, comparison)

@@ -165,6 +165,7 @@ OCCUPATIONS = (
 _ATTRIBUTES = (
     r"name|surname|nickname|number|id|code|address|e-?mail|birthday|anniversary|type|size|age|height|weight|salary|rent"
     r"|budget|major|manager|boss|landlord|hometown|nationality|time ?zone|sign|handle|username|title|deadline|language"
+    r"|doctor|dentist|gp|therapist|supervisor|bank|school"
 )
 _VALUE = r"(?P<value>[^,;!?]{1,60}?)(?= (?:and|but|with|since|because|as|for|now)\b|[,;!?]|\.(?: |$)|$)"
 _IS = r"(?:^|\bi )(?:am|is)"

@@ -40,8 +40,9 @@ def consolidate(lease: Lease, batch: Sequence[Family]) -> None:
         known[derived].append(source)
 
     for pattern in find_patterns(pool, len(earlier), known, policy.consolidation_occasions):
-        derive(lease, pattern)
-        lease.take_turns()
+        # A pattern that stored nothing would be found again, so stopping after it would never get further.
+        if derive(lease, pattern):
+            lease.take_turns()
 
 
 def rederive(lease: Lease) -> None:

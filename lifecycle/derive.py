@@ -54,7 +54,8 @@ def gist_of_event(event: Family) -> str:
     return "\n".join([value for value in values if len(themes_of(value)) > 1] or values)
 
 
-def derive(lease: Lease, pattern: Pattern) -> None:
+def derive(lease: Lease, pattern: Pattern) -> bool:
+    """Whether a derived memory now stands for it."""
     policy = lease.job.project.policy
     standing = standing_episodes(lease.subject).filter(pk__in=pattern.sources)
     cited = Evidence.objects.filter(revision__in=standing.values("current_revision")).order_by("observed_at", "pk")
@@ -65,11 +66,14 @@ def derive(lease: Lease, pattern: Pattern) -> None:
     family = Family.objects.filter(pk=pattern.memory_id, deleting=False).first() if pattern.memory_id else None
 
     if family and family.edited:
-        return _hand_over(lease, family)
+        _hand_over(lease, family)
+        return False
     if occasions < policy.lifecycle.consolidation_occasions:
-        return _withdraw(lease, family) if family else None
+        if family:
+            _withdraw(lease, family)
+        return False
     if not family and _is_one_fact_repeated(pattern):
-        return None
+        return False
 
     llm = get_llm(lease.record_usage)
     judgement = judge(_assertion(evidence, _wording(evidence, occasions, llm)), policy, llm)
@@ -83,7 +87,7 @@ def derive(lease: Lease, pattern: Pattern) -> None:
             links = (Derivation(subject=lease.subject, derived=family, source=source) for source in existing)
             Derivation.objects.bulk_create(links, ignore_conflicts=True)
             record_transition(family, "consolidated", actor=ACTOR, reason=f"Seen on {occasions} occasions.")
-    return None
+    return family.derived
 
 
 def _is_one_fact_repeated(pattern: Pattern) -> bool:

@@ -63,8 +63,9 @@ def _moment(value: object) -> datetime:
         raise ValueError("must be an ISO 8601 time, such as 2025-03-01T09:30:00+08:00")
     if value.year not in YEARS:
         raise ValueError(f"must lie between the years {YEARS[0]} and {YEARS[-1]}")
-    if abs(value.utcoffset() or timedelta()) > timedelta(hours=MAX_OFFSET_HOURS):
-        raise ValueError(f"its offset must lie within {MAX_OFFSET_HOURS} hours of UTC")
+    offset = value.utcoffset() or timedelta()
+    if abs(offset) > timedelta(hours=MAX_OFFSET_HOURS) or offset % timedelta(minutes=1):
+        raise ValueError(f"its offset must be whole minutes, within {MAX_OFFSET_HOURS} hours of UTC")
     return value if value.tzinfo else value.replace(tzinfo=UTC)
 
 

@@ -41,7 +41,7 @@ def scope_of(given: ObservationInput, policy: Policy) -> dict[str, str]:
 def masked(value: JsonValue, name: str = "") -> JsonValue:
     """A JSON value with credentials masked, known by their shape or by the name of their field."""
     if isinstance(value, dict):
-        return {field: masked(item, field) for field, item in value.items()}
+        return {field: masked(item, name if is_secret_name(name) else field) for field, item in value.items()}
     if isinstance(value, list):
         return [masked(item, name) for item in value]
     if isinstance(value, str):

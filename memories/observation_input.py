@@ -42,6 +42,7 @@ class MessageInput(Input):
     # The rest of what OpenAI-compatible servers put in a message: accepted, not kept.
     tool_call_id: JsonValue = None
     audio: JsonValue = None
+    parsed: JsonValue = None
     annotations: JsonValue = None
     reasoning: JsonValue = None
     reasoning_content: JsonValue = None

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from datetime import datetime, timedelta
 
 from django.db.models import Max, Q
 
@@ -60,7 +61,7 @@ def _store_stated_facts(lease: Lease) -> None:
             key=part.key,
             speaker=part.speaker,
             cue=cue_of(part.text),
-            valid_from=part.valid_from,
+            valid_from=part.valid_from or _start_of_past(part.valid_until, observation.observed_at),
             valid_until=part.valid_until,
         )
         for number, part in enumerate(observation.parts)
@@ -68,6 +69,11 @@ def _store_stated_facts(lease: Lease) -> None:
     ]
     with lease.step(stored=True):
         Candidate.objects.bulk_create(candidates)
+
+
+def _start_of_past(end: datetime | None, said_at: datetime) -> datetime | None:
+    """A fact that had ended before it was said cannot begin then, where it would displace today's value."""
+    return end - timedelta(days=1) if end and end <= said_at else None
 
 
 def _store_extracted_facts(lease: Lease) -> None:
@@ -127,17 +133,17 @@ def _closed_spans(observation: Observation, parts: list[int]) -> list[tuple[int,
 
 
 def _candidates(observation: Observation, piece: Piece, findings: list[Finding]) -> Iterator[Candidate]:
-    """A statement that a message makes twice is proposed once, and each reason is recorded once."""
+    """Each reason is recorded once. A repeated statement is not: forgetting and deletion must find each place."""
     seen: set[str] = set(UNRECORDED)
     for found in findings:
-        if (identity := found.text if isinstance(found, Proposal) else found.reason) in seen:
-            continue
-        seen.add(identity)
         span = found.span
         if isinstance(found, Proposal):
             candidate = Candidate(text=found.text, type=found.type, cue=found.cue)
             candidate.valid_from, candidate.valid_until = found.validity.start, found.validity.end
+        elif found.reason in seen:
+            continue
         else:
+            seen.add(found.reason)
             span = replace(span, end=min(span.end, span.start + EXCERPT_CHARS))
             candidate = Candidate(text=span.of(piece.part.text), decision=Decision.REJECTED, reason=found.reason)
         candidate.subject_id, candidate.observation = observation.subject_id, observation

@@ -14,7 +14,7 @@ from django.utils import timezone
 from memories.errors import JobError, Outage
 from memories.jobs.claim import claim
 from memories.jobs.lease import Again, Lease, LeaseLost, lease_end
-from memories.models import Job, JobState, Lane, Observation, ObservationStatus
+from memories.models import Job, JobState, Lane, Observation, ObservationStatus, Subject
 
 logger = logging.getLogger(__name__)
 
@@ -54,6 +54,9 @@ def run_next(lane: Lane, handlers: Handlers) -> bool:
 def fail(lease: Lease, error: str) -> None:
     """Back off, or park the job where its attempts are used up."""
     job, now = lease.job, timezone.now()
+    if job.subject_id:
+        # The subject first, as every step and deletion does, or the job and its observation could deadlock.
+        Subject.objects.select_for_update(no_key=True).filter(pk=job.subject_id).first()
     parked = job.attempts >= settings.JOB_MAX_ATTEMPTS
     wait = min(settings.JOB_BACKOFF_SECONDS * 2 ** (job.attempts - 1), MAX_WAIT_SECONDS)
     held = lease.row.update(

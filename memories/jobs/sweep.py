@@ -12,10 +12,12 @@ from memories.models import Job, JobState, Lane
 MAX_CALLS = 32
 
 
-@transaction.atomic
 def reclaim_dead_leases() -> None:
     dead = Job.objects.filter(state=JobState.RUNNING, lease_until__lt=Now())
-    for job in dead.select_for_update(skip_locked=True):
+    with transaction.atomic():
+        # A locked row is in the middle of a step, however long that takes.
+        jobs = list(dead.select_for_update(skip_locked=True))
+    for job in jobs:
         fail(Lease(job), "The worker stopped before it finished")
 
 

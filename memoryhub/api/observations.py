@@ -25,7 +25,7 @@ class WriteHeaders(BaseModel):
 
 
 class Waiting(QueryInput):
-    wait: Annotated[float, Field(ge=0, le=MAX_WAIT_SECONDS, description="Seconds to wait for it to be formed.")] = 0
+    wait: Annotated[float, Field(ge=0, description="Seconds to wait for it to be formed; 120 at the most.")] = 0
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def create_observation(request: ApiRequest, body: ObservationInput, headers: Hea
 def get_observation(request: ApiRequest, id: UUID, query: Query[Waiting]) -> HttpResponse:
     """How far it has come, and what became of each candidate."""
     observation = Observation.objects.find(request.auth.project, id)
-    wait_until_formed(observation, query.wait)
+    wait_until_formed(observation, min(query.wait, MAX_WAIT_SECONDS))
     decided = observation.candidates.exclude(decision="").exclude(family__deleting=True).order_by("part", "start", "id")
     return reply(
         ObservationRecord(

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from memories.jobs import lease
 from memories.language.script import Language, language_of
 from memories.models import Family, Revision, Transition
 from tests.hub import run_jobs
@@ -171,3 +172,14 @@ def test_a_chain_of_loose_neighbours_stays_apart_however_often_maintenance_runs(
 
     assert (list(Family.objects.order_by("pk").values()), Transition.objects.count()) == after_one
     assert [hub.recall(query)[0]["text"] for query in lines] == list(lines.values())
+
+
+def test_a_slow_lesson_that_only_repeats_a_known_fact_does_not_hold_maintenance_for_ever(hub, request, monkeypatch):
+    report(hub, INCIDENTS)
+    hub.state("Pagination needs a total order.", scope=SHOP)
+    llm = request.getfixturevalue("llm")
+    llm.say({"lesson": "Pagination needs a total order."})
+    monkeypatch.setattr(lease, "SLICE_SECONDS", 0)
+    maintain()
+
+    assert (len(llm.asked("Lesson")), derived(hub)) == (1, [])

@@ -133,3 +133,21 @@ def test_forgetting_a_fact_silences_the_episode_that_states_it(hub):
         ("forgotten", "Asked to"),
         ("restored", ""),
     ]
+
+
+def test_restoring_a_keyed_fact_beside_a_newer_value_opens_a_review(hub):
+    basic = hub.state("The plan is Basic.", key="plan")["memory_id"]
+    hub.post(f"/memories/{basic}/forget")
+    hub.state("The plan is Pro.", key="plan")
+    hub.post(f"/memories/{basic}/restore")
+
+    assert [fact["status"] for fact in hub.facts()] == ["disputed", "disputed"]
+
+
+def test_forgetting_reaches_each_place_in_a_message_that_states_the_fact(hub):
+    hub.say(
+        "I keep bees.\n\n" + "The ferry was late and the harbour was crowded. " * 8 + "\n\nBy the way, I keep bees."
+    )
+    hub.post(f"/memories/{hub.facts()[0]['id']}/forget")
+
+    assert "bees" not in str(texts(hub.recall("Do I keep bees?")))

@@ -76,7 +76,7 @@ def test_openai_shaped_messages_are_taken_as_they_are(hub):
 
 def test_credentials_are_masked_before_anything_is_stored(hub):
     secret = "sk-proj-" + "a1B2c3D4" * 5
-    hub.send(text=f"The deploy script uses {secret} for now.", metadata={"auth": {"password": "plum-77"}})
+    hub.send(text=f"The deploy script uses {secret} for now.", metadata={"db": {"password": {"value": "plum-77"}}})
     hub.send(event={"note": secret, "api_key": "plum-77"})
     hub.send(facts=[{"text": f"My key is {secret}"}])
 

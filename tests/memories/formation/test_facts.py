@@ -129,7 +129,14 @@ def test_text_handed_over_stays_material_past_the_first_batch(hub, monkeypatch):
     assert texts(hub.facts()) == ["I keep bees."]
 
 
-def test_a_statement_or_a_reason_that_repeats_in_a_message_is_recorded_once(hub):
+def test_a_reason_is_recorded_once_a_message_and_a_repeated_statement_is_a_duplicate(hub):
     observation = hub.say("I keep bees. Why is that? I keep bees. Who knows?")
     semantic = [c["decision"] for c in observation["candidates"] if c["kind"] == "semantic"]
-    assert semantic == ["new", "rejected"]
+    assert semantic == ["new", "rejected", "duplicate"]
+
+
+def test_a_keyed_value_that_had_ended_before_it_was_said_leaves_the_current_one(hub):
+    hub.state("I live in Porto.", key="city")
+    hub.state("I lived in Lyon.", key="city", valid_until="2020-01-01")
+
+    assert [(fact["text"], fact["status"]) for fact in hub.facts()] == [("I live in Porto.", "active")]

@@ -54,6 +54,7 @@ BAD_BODIES = {
     "year 9999": (NOTE | {"observed_at": "9999-12-31T23:59:59Z"}, 422, "observed_at: must lie between"),
     "no date": (NOTE | {"observed_at": "last week"}, 422, "ISO 8601"),
     "an impossible offset": (NOTE | {"observed_at": "2024-05-01T10:00:00+23:00"}, 422, "offset"),
+    "an offset with seconds": (NOTE | {"observed_at": "2024-05-01T10:00:00+08:00:00.5"}, 422, "offset"),
     "a nested event": ({"subject": "ada", "event": {"kiln": {"state": "cracked"}}}, 422, "event.kiln"),
     "an empty event": ({"subject": "ada", "event": {"kiln": None}}, 422, "empty"),
     "a long scope value in an event": ({"subject": "ada", "event": {"component": "x" * 256}}, 422, "event.component"),

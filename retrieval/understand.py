@@ -20,6 +20,8 @@ REPEATED_TERM_POWER = 0.5
 # The same for what a short query is widened with.
 WIDENING_MEANING, WIDENING_TERM = 1.0, 0.3
 FOLLOW_UP_KEYWORDS = 2
+# These hold for a whole query wherever in it they are said.
+CARRIED_INTENTS = frozenset({Intent.ADVICE, Intent.ASSISTANT_SAID})
 # Bounds on the work that one query can cause.
 MAX_PASSAGE_CHARS = 600
 MAX_TERMS = 96
@@ -57,12 +59,7 @@ class Query:
 
 
 def understand(text: str, now: datetime) -> Query:
-    asked = _without_other_side(text)
-    sentences = [span.of(asked) for span in split_sentences(asked)]
-    sentences = [sentence for sentence in sentences if not is_filler(sentence)] or [asked]
-    place = len(sentences) - 1
-    focus = sentences[place][-MAX_PASSAGE_CHARS:]
-    whole = " ".join(sentences)[-MAX_PASSAGE_CHARS:]
+    focus, whole = (part[-MAX_PASSAGE_CHARS:] for part in _as_transcript(text) or _as_prose(text))
     passages = ((focus, 1.0),) if whole == focus else ((focus, 1.0), (whole, CONTEXT_MEANING))
 
     weights = {term: CONTEXT_TERM * count**REPEATED_TERM_POWER for term, count in Counter(terms(text)).items()}
@@ -73,7 +70,7 @@ def understand(text: str, now: datetime) -> Query:
         focus=focus,
         passages=passages,
         terms=dict(Counter(weights).most_common(MAX_TERMS)),
-        intents=intents_of(whole),
+        intents=intents_of(focus) | (intents_of(whole) & CARRIED_INTENTS),
         window=(min(time.start for time in times), max(time.end for time in times)) if times else None,
         sentiment=sentiment(whole),
     )
@@ -106,10 +103,21 @@ def named_speakers(text: str, speakers: Collection[str]) -> list[str]:
     return sorted(places, key=lambda speaker: (places[speaker], speaker))
 
 
-def _without_other_side(text: str) -> str:
-    """Of a transcript, the user's turns without their labels; any other text as it is."""
+def _as_prose(text: str) -> tuple[str, str]:
+    """The sentence that asks, and the whole. People lead up to their question."""
+    sentences = [span.of(text) for span in split_sentences(text)]
+    sentences = [sentence for sentence in sentences if not is_filler(sentence)] or [text]
+    return sentences[-1], " ".join(sentences)
+
+
+def _as_transcript(text: str) -> tuple[str, str] | None:
+    """The user's last turn, and all the turns; both under the user's name, where the transcript gives one."""
     _, *pieces = _LABEL.split(text)
-    turns = [(fold(label), said.strip(_QUOTES)) for label, said in zip(pieces[::2], pieces[1::2], strict=True)]
-    if not any(label in asking.ASSISTANT_NAMES for label, _ in turns):
-        return text
-    return "\n".join(said for label, said in turns if label not in asking.ASSISTANT_NAMES).strip() or text
+    turns = [(label, said.strip(_QUOTES)) for label, said in zip(pieces[::2], pieces[1::2], strict=True)]
+    of_user = [(label, said) for label, said in turns if fold(label) not in asking.ASSISTANT_NAMES]
+    takes_turns = len(of_user) < len(turns) or len(dict(turns)) < len(turns)
+    if not (of_user and takes_turns):
+        return None
+    label, last = next((turn for turn in reversed(of_user) if not is_filler(turn[1])), of_user[-1])
+    name = "" if fold(label) in asking.USER_NAMES else f"{label}: "
+    return name + last, name + " ".join(said for _, said in turns)

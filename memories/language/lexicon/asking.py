@@ -56,5 +56,6 @@ REQUEST = (
 FIRST_PERSON = (r"\b(?:i|im|ive|my|me|we|our)\b", "[我咱俺]")
 NUMBER = (r"\d", rf"\b(?:{_EN_NUMBERS})\b", "[两二三四五六七八九十百千万]")
 NEGATION = (r"\b(?:not|no|never|cannot|without|dont)\b|n't\b", "[不没别未无]")
-# The labels that a transcript gives to the side that is not the user.
+# The labels of a transcript that are no one's name.
+USER_NAMES = frozenset({"user", "human", "me", "customer", "用户", "我"})
 ASSISTANT_NAMES = frozenset({"assistant", "ai", "bot", "system", "助手", "助理", "机器人", "系统"})

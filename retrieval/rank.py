@@ -11,10 +11,12 @@ from retrieval.matching import Values
 from retrieval.signals import Measured, Signal, Signals
 
 LEADERS = 5
+# No embedder sees that an allergy bears on a recipe.
+TOPICAL_VITAL = 0.15
 # The total at which a memory is as likely as not to be wanted, and the points that multiply those odds by e.
 EVEN_TOTAL, TOTAL_SCALE = 7.0, 2.0
 # The same for the best topicality among the candidates, and the subject holding anything on the query at all.
-EVEN_TOPICALITY, TOPICALITY_SCALE = 0.33, 0.02
+EVEN_TOPICALITY, TOPICALITY_SCALE = 0.26, 0.015
 # And for the memory's own topicality.
 EVEN_OWN, OWN_SCALE = 0.1, 0.03
 
@@ -40,12 +42,14 @@ def rank(measured: Measured, pool: Pool, scope: Mapping[str, str], weights: Weig
     signals = {signal: values[rows] for signal, values in measured.signals.items()}
     signals |= {
         Signal.DISTINCTNESS: _distinctness(pool, total(signals, weights)),
+        Signal.DERIVED: np.array([float(candidate.derived) for candidate in candidates]),
         Signal.CONFIDENCE: np.array([candidate.confidence - 1 for candidate in candidates]),
         Signal.SCOPE: np.array([scope_fit(candidate.scope, scope) for candidate in candidates]),
         Signal.USEFULNESS: np.array([candidate.usefulness for candidate in candidates]),
         Signal.OUTDATED: np.array([float(candidate.outdated) for candidate in candidates]),
     }
-    return scored(signals, measured.topicality[rows], weights)
+    vital = signals[Signal.STANDING] * [candidate.flagged for candidate in candidates]
+    return scored(signals, measured.topicality[rows] + TOPICAL_VITAL * vital, weights)
 
 
 def scored(signals: Signals, topicality: Values, weights: Weights) -> Ranking:

@@ -16,6 +16,7 @@ from retrieval.signals import measure
 from retrieval.trace import Stage, Trace
 from retrieval.types import Effort, RecallRequest
 from retrieval.understand import Query, named_speakers
+from retrieval.updates import prefer_later
 
 logger = logging.getLogger(__name__)
 
@@ -64,6 +65,8 @@ def select(
             except Exception:  # a model can fail in any way, and the fast ranking stands
                 logger.exception("The reranker failed")
                 trace.degrade(Stage.RERANK)
+    with trace.timing(Stage.RANK):
+        ranking = prefer_later(ranking, pool, sheet, query, policy.weights)
     with trace.timing(Stage.DIVERSIFY):
         arrangement = arrange(ranking, pool, sheet, narrowing.scope)
         trace.remaining[Stage.DIVERSIFY] = len(arrangement.places)

@@ -37,6 +37,8 @@ class Signal(StrEnum):
     FACT = "fact"
     STANDING = "standing"
     RECENCY = "recency"
+    UPDATE = "update"
+    DERIVED = "derived"
     CONFIDENCE = "confidence"
     SCOPE = "scope"
     SENTIMENT = "sentiment"
@@ -50,6 +52,9 @@ Signals = dict[Signal, Values]
 # How words count beside meaning where one figure must say how well a turn matches.
 WORDS_IN_MATCH = 0.45
 LATER_NAMED_SPEAKER = 0.6
+# What puts a memory on topic beside its own meaning: the question that it answers, the query's words and time, and,
+# for someone who asks for advice, being a fact about them, above all one that binds.
+TOPICAL_REPLY, TOPICAL_WORDS, TOPICAL_TIME, TOPICAL_FACT, TOPICAL_STANDING = 0.8, 0.5, 0.2, 0.13, 0.05
 
 
 @dataclass(frozen=True)
@@ -74,13 +79,15 @@ def measure(
     turns = lay_out(traits)
     match = np.maximum(similarity + WORDS_IN_MATCH * words.bm25, 0)
     by_turn = turns.best(match)
-    asked = turns.at(-1, by_turn * (turns.best(traits["asking"].astype(float)) > 0))
+    asks = turns.best(traits["asking"].astype(float)) > 0
+    asked = turns.at(-1, by_turn * asks)
     nearby = np.maximum(turns.at(-2, by_turn), turns.at(1, by_turn))
 
     by_user = ~traits["assistant"]
     dated = ~np.isnan(traits["meant_from"])
     has_form = (dated & (Intent.WHEN in intents)) | (traits["numeric"] & (Intent.AMOUNT in intents))
-    standing = 1.0 * (traits["binding"] & (Intent.ADVICE in intents or query.is_vague))
+    advising = Intent.ADVICE in intents or query.is_vague
+    standing = 1.0 * (traits["binding"] & advising)
     freshness = 0.5 ** (np.maximum(day_of(now) - traits["said"], 0) / half_life_days)
     signals = {
         Signal.SIMILARITY: similarity,
@@ -103,7 +110,13 @@ def measure(
         Signal.RECENCY: (freshness - 1) * traits["passing"] + freshness * (Intent.PRESENT in intents),
         Signal.SENTIMENT: traits["sentiment"].astype(float) * query.sentiment,
     }
-    topicality = np.maximum.reduce([similarity + 0.5 * words.coverage + 0.3 * standing + 0.3 * then, 0.7 * asked])
+    topicality = (
+        np.maximum(similarity, TOPICAL_REPLY * turns.at(-1, turns.best(similarity) * asks))
+        + TOPICAL_WORDS * words.coverage
+        + TOPICAL_TIME * then
+        + TOPICAL_FACT * (advising + query.is_vague) * ~traits["episode"]
+        + TOPICAL_STANDING * standing
+    )
     return Measured(signals, topicality, words.coverage)
 
 

@@ -1,12 +1,12 @@
 """Export a sentence-transformers model to ONNX and check the result against it. Run as a process of its own."""
 
 import logging
-import shutil
 import sys
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -57,20 +57,22 @@ class Original:
 def export(task: Task, name: str, folder: Path) -> None:
     """Write the int8 graph if it agrees with the original model, else the float32 one."""
     original = load_embedder(name) if task is Task.EMBED else load_cross_encoder(name)
-    full = folder / "float32"
-    full.mkdir(parents=True)
+    folder.mkdir(parents=True)
     (folder / MANIFEST_FILE).write_text(original.manifest.model_dump_json())
     save_tokenizer(original.tokenizer, folder / TOKENIZER_FILE)
-    trace(original, full / GRAPH_FILE)
-    if task is not Task.CLASSIFY:
-        quantize_dynamic(full / GRAPH_FILE, folder / GRAPH_FILE, weight_type=QuantType.QInt8, per_channel=True)
-        if original.agrees_with(Graph(folder)):
-            shutil.rmtree(full)
-            return
-        print(f"{name} loses too much in int8: keeping it in float32.", file=sys.stderr)
-    for file in full.iterdir():
-        file.replace(folder / file.name)
-    full.rmdir()
+    with TemporaryDirectory(dir=folder) as scratch:
+        full = Path(scratch, GRAPH_FILE)
+        trace(original, full)
+        if task is not Task.CLASSIFY:
+            # Weights in a file of their own are mapped, not read: most of a vocabulary is never touched.
+            options = {"weight_type": QuantType.QInt8, "per_channel": True, "use_external_data_format": True}
+            quantize_dynamic(full, folder / GRAPH_FILE, **options)
+            if original.agrees_with(Graph(folder)):
+                return
+            print(f"{name} loses too much in int8: keeping it in float32.", file=sys.stderr)
+            (folder / f"{GRAPH_FILE}.data").unlink()
+        for file in Path(scratch).iterdir():
+            file.replace(folder / file.name)
     if not original.agrees_with(Graph(folder)):
         sys.exit(f"The export of {name} disagrees with the model. Set MEMORYHUB_INFERENCE_BACKEND=torch to use it.")
 

@@ -29,6 +29,8 @@ ENCODING_FIELDS = {"input_ids": "ids", "attention_mask": "attention_mask", "toke
 
 Model = TypeVar("Model")
 
+_tokenizers: dict[bytes, Tokenizer] = {}
+
 
 class Task(StrEnum):
     EMBED = "embed"
@@ -56,9 +58,10 @@ class Graph:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.inter_op_num_threads = 1
+        options.enable_cpu_mem_arena = False  # an arena keeps the peak of all threads for good
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         self.session = onnxruntime.InferenceSession(folder / GRAPH_FILE, options, providers=["CPUExecutionProvider"])
-        self.tokenizer = Tokenizer.from_file(str(folder / TOKENIZER_FILE))
+        self.tokenizer = _shared_tokenizer(folder / TOKENIZER_FILE)
         self.manifest = Manifest.model_validate_json((folder / MANIFEST_FILE).read_bytes())
         self._inputs = [node.name for node in self.session.get_inputs()]
 
@@ -80,6 +83,14 @@ class Graph:
         first.truncate(max(room // 2, room - len(second)))
         second.truncate(room - len(first))
         return self.tokenizer.post_process(first, second)
+
+
+def _shared_tokenizer(path: Path) -> Tokenizer:
+    """A multilingual vocabulary takes 280 MB, and the default embedder and reranker have the same one."""
+    digest = hashlib.sha256(path.read_bytes()).digest()
+    if digest not in _tokenizers:
+        _tokenizers[digest] = Tokenizer.from_file(str(path))
+    return _tokenizers[digest]
 
 
 def load_graph(name: str, task: Task) -> Graph:

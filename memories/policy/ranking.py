@@ -28,6 +28,8 @@ class Weights(Section):
     fact: Weight = Field(0, description="It is a fact, not an episode.")
     standing: Weight = Field(2, description="It is a preference, constraint or rule, and the query asks for advice.")
     recency: Weight = Field(0.5, description="It is recent, and is a passing state or the query is about now.")
+    update: Weight = Field(1, description="The points that put it ahead of an earlier statement on its matter.")
+    derived: Weight = Field(-2, description="It is a conclusion from other memories, which answer more exactly.")
     confidence: Weight = Field(1, description="How sure we are of it.")
     scope: Weight = Field(1.5, description="Its scope is the one asked for.")
     sentiment: Weight = Field(0.2, description="It feels as the query does.")

@@ -49,8 +49,8 @@ BACK_REFERENCE = (
 # Words that ask for something without saying what.
 REQUEST = (
     r"\b(?:recommend\w*|suggest\w*|ideas?|advice|tips?|options?|give|show|tell|pick|choose|help|try|think|want|need|get)\b",
-    r"\b(?:one|ones|another|thing|things|good|nice|best|new|next|like|go|continue|surprise)\b",
-    "推荐|建议|介绍|[来换再选挑]一?[个份些点下]?|一[个份些点下]|几个|别的|其他|东西|帮|请|想|要|好|继续",
+    r"\b(?:one|ones|another|thing|things|good|nice|best|new|next|like|go|continue|surprise|know|remember)\b",
+    "推荐|建议|介绍|[来换再选挑]一?[个份些点下]?|一[个份些点下]|几个|别的|其他|东西|帮|请|想|要|好|继续|了解|记得",
 )
 
 FIRST_PERSON = (r"\b(?:i|im|ive|my|me|we|our)\b", "[我咱俺]")

@@ -15,17 +15,19 @@ from retrieval.matching import Values
 SPARE_CANDIDATES = 40
 CANDIDATES_A_RESULT = 2
 
-# OFFSET 0 and the sub-selects keep each look-up on its index, whatever the statistics say.
+# OFFSET 0 and the sub-selects keep each look-up on its index, whatever the statistics say. They also hide the
+# parameters from the planner, which would otherwise plan each call afresh, at the cost of running it.
 _DETAILS = """
     WITH chosen AS MATERIALIZED (
-        SELECT family.*, entry FROM unnest(%(families)b::uuid[], %(entries)b::bigint[]) AS wanted(id, entry),
+        SELECT family.*, entry
+        FROM unnest((SELECT %(families)b::uuid[]), (SELECT %(entries)b::bigint[])) AS wanted(id, entry),
         LATERAL (SELECT {columns} FROM memories_family WHERE id = wanted.id OFFSET 0) family
     ), related AS (
         SELECT {columns} FROM memories_family
         WHERE id = ANY(ARRAY(SELECT successor_id FROM chosen WHERE successor_id IS NOT NULL))
         UNION
         SELECT {columns} FROM memories_family
-        WHERE %(scoped)s AND subject_id = ANY(%(subjects)s::bigint[]) AND kind = 'semantic'
+        WHERE (SELECT %(scoped)s) AND subject_id = ANY(ARRAY(SELECT subject_id FROM chosen)) AND kind = 'semantic'
         AND key IN (SELECT key FROM chosen WHERE key <> '')
     )
     SELECT id, subject_id, key, nullif(scope, '{{}}'), confidence, derived, pinned OR disputed OR type = 'safety',
@@ -36,7 +38,7 @@ _DETAILS = """
         (SELECT halfvec_send(embedding) FROM memories_vector
             WHERE entry_id = family.entry AND model = %(model)s ORDER BY id LIMIT 1)
     FROM (
-        SELECT * FROM chosen UNION ALL SELECT *, NULL FROM related WHERE id <> ALL(%(families)b::uuid[])
+        SELECT * FROM chosen UNION ALL SELECT *, NULL FROM related WHERE id NOT IN (SELECT id FROM chosen)
     ) family
 """.format(columns="id, subject_id, key, type, scope, confidence, derived, pinned, disputed, outdated_at, successor_id")
 _VECTOR_HEADER_BYTES = 4
@@ -85,7 +87,6 @@ def gather(sheet: Sheet, rows: NDArray[np.int64], narrowing: Narrowing, model: s
     values = {
         "families": list(row_of),
         "entries": sheet.entry_ids[list(row_of.values())].tolist(),
-        "subjects": list(narrowing.subject_ids),
         "scoped": bool(narrowing.scope),
         "at": narrowing.at,
         "model": model,

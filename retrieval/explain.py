@@ -1,6 +1,6 @@
 """The parts of a trace that are worked out only when someone asks."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from uuid import UUID
 
 from memories.models import Family
@@ -8,10 +8,28 @@ from memories.policy.ranking import RankingPolicy, Weights
 from memories.search.scan import Narrowing
 from memories.vocabulary import Kind, Status
 from retrieval.selection import Selection
-from retrieval.trace import Fate, Scoring, Stage
+from retrieval.trace import Fate, Scoring, Stage, Trace
+from retrieval.types import RecallRequest
 
 
-def scorings(selection: Selection, weights: Weights) -> dict[UUID, Scoring]:
+def explain(
+    trace: Trace,
+    request: RecallRequest,
+    narrowing: Narrowing,
+    selection: Selection | None,
+    returned: Sequence[UUID],
+    policy: RankingPolicy,
+) -> None:
+    if request.explain and selection:
+        scorings = _scorings(selection, policy.weights)
+        trace.scores = [scorings[pk] for pk in returned]
+    if request.why_not and not trace.reading.needs_memory:
+        trace.why_not = Fate(request.why_not, Stage.UNDERSTAND, "The query needs no memory.")
+    elif request.why_not:
+        trace.why_not = _fate(request.why_not, narrowing, selection, returned, policy)
+
+
+def _scorings(selection: Selection, weights: Weights) -> dict[UUID, Scoring]:
     """For every candidate. A score above what its total earns is that of a memory whose place it took."""
     ranking = selection.ranking
     placed = {place.index: place.score for place in selection.arrangement.places}
@@ -29,12 +47,12 @@ def scorings(selection: Selection, weights: Weights) -> dict[UUID, Scoring]:
     }
 
 
-def fate(
+def _fate(
     pk: UUID, narrowing: Narrowing, selection: Selection | None, returned: Collection[UUID], policy: RankingPolicy
 ) -> Fate:
     if selection is None or selection.sheet.row_of(pk.bytes) is None:
         return Fate(pk, Stage.NARROW, _why_not_admitted(pk, narrowing))
-    scoring = scorings(selection, policy.weights).get(pk)
+    scoring = _scorings(selection, policy.weights).get(pk)
     if scoring is None:
         return Fate(pk, Stage.CANDIDATES, f"It is not among the {len(selection.pool.candidates)} best matches.")
     if pk in returned:
@@ -53,6 +71,8 @@ def _why_not_admitted(pk: UUID, narrowing: Narrowing) -> str:
         return "The subjects asked for have no such memory."
     if (status := family.status_at(narrowing.at)) not in (Status.ACTIVE, Status.DISPUTED):
         return f"It is {status}."
+    if pk in narrowing.excluded or (narrowing.within is not None and pk not in narrowing.within):
+        return "The caller left it out."
     if family.kind not in narrowing.kinds:
         return f"Its kind, {family.kind}, was not asked for."
     if narrowing.types and family.type not in narrowing.types:

@@ -14,13 +14,13 @@ from memories.statements import fetch
 from memories.vocabulary import Kind
 from retrieval.archived import archived_sheet
 from retrieval.cache import RequestCache
-from retrieval.explain import fate, scorings
-from retrieval.load import Wanted, load
+from retrieval.explain import explain
+from retrieval.load import load
 from retrieval.log import Cost, log_recall
 from retrieval.query_vector import query_vector
 from retrieval.selection import select
 from retrieval.standing import standing_facts
-from retrieval.trace import Fate, Reading, Stage, Trace
+from retrieval.trace import Reading, Stage, Trace
 from retrieval.types import Recall, RecallRequest
 from retrieval.understand import Query, understand, widen
 from retrieval.widening import surroundings
@@ -68,29 +68,17 @@ def search(
             trace.remaining[Stage.NARROW] = len(sheet)
         selection = select(sheet, query, request, narrowing, model, policy, trace) if len(sheet) else None
 
+    relevant = selection.above(policy.floor) if selection else []
+    wanted = relevant[: request.limit]
+    trace.remaining |= {Stage.FLOOR: len(relevant), Stage.LIMIT: len(wanted)}
     with trace.timing(Stage.LOAD):
-        relevant = selection.above(policy.floor) if selection else []
-        wanted = relevant[: request.limit]
-        trace.remaining |= {Stage.FLOOR: len(relevant), Stage.LIMIT: len(wanted)}
-        scores = {one.family: one.score for one in relevant}
-        due = (
-            [Wanted(fact.id, fact.number, scores.get(fact.id, 0)) for fact in standing_facts(narrowing)]
-            if standing
-            else []
-        )
+        due = standing_facts(narrowing, relevant) if standing else []
         records = load(wanted + due, subjects, query.terms, narrowing.at, cache)
     with trace.timing(Stage.CACHE):
         cache.flush()
 
-    memories = [record for record in records[: len(wanted)] if record]
-    if request.explain and selection:
-        explained = scorings(selection, policy.weights)
-        trace.scores = [explained[memory.id] for memory in memories]
-    if request.why_not and query.needs_memory:
-        trace.why_not = fate(request.why_not, narrowing, selection, {memory.id for memory in memories}, policy)
-    elif request.why_not:
-        trace.why_not = Fate(request.why_not, Stage.UNDERSTAND, "The query needs no memory.")
-    always = [record for record in records[len(wanted) :] if record]
+    memories, always = (list(filter(None, part)) for part in (records[: len(wanted)], records[len(wanted) :]))
+    explain(trace, request, narrowing, selection, [memory.id for memory in memories], policy)
     return Recall(uuid4(), memories, trace.degraded, trace, subjects, always)
 
 

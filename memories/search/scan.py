@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import add
 from typing import Any
 from uuid import UUID
 
@@ -18,6 +19,7 @@ from memories.vocabulary import Kind
 
 # The predicate of the index `family_withheld`.
 WITHHELD = "(deleting OR stale OR silenced OR forgotten_at IS NOT NULL OR merged_into_id IS NOT NULL)"
+SCOPE_AGREES = "(%(scope)s || scope) @> %(scope)s"
 IN_FORCE = """
     (valid_from <= %(at)s OR kind <> 'semantic' AND NOT %(as_of)s)
     AND (valid_until IS NULL OR valid_until > greatest(%(at)s, valid_from))
@@ -25,29 +27,26 @@ IN_FORCE = """
 
 # There is no join here for the planner to get wrong on a young table: each sub-select is hashed once.
 _SCAN = f"""
-    WITH admitted AS (
-        SELECT string_agg(int8send(id), '') AS ids, string_agg(traits, '') AS traits, string_agg(terms, '') AS terms,
-            array_agg(DISTINCT speaker COLLATE "C") FILTER (WHERE speaker <> '') AS speakers
+    SELECT * FROM (
+        SELECT string_agg(int8send(id), ''), string_agg(traits, ''), string_agg(terms, ''),
+            string_agg(textsend(speaker), '\\x00') FILTER (WHERE speaker <> '')
         FROM memories_entry
-        WHERE subject_id = ANY(%(subjects)s::bigint[])
-        AND {IN_FORCE}
-        AND family_id NOT IN (
-            SELECT id FROM memories_family WHERE subject_id = ANY(%(subjects)s::bigint[]) AND {WITHHELD}
-        )
-        AND kind = ANY(%(kinds)s::varchar[])
-        AND family_id NOT IN (SELECT unnest(%(excluded)s::uuid[]))
-        AND (%(within)s::uuid[] IS NULL OR family_id IN (SELECT unnest(%(within)s::uuid[])))
-        AND (NOT %(filtered)s OR family_id IN (
-            SELECT id FROM memories_family WHERE subject_id = ANY(%(subjects)s::bigint[])
-            AND (%(scope)s || scope) @> %(scope)s AND (%(any_type)s OR type = ANY(%(types)s::varchar[]))
-        ))
-    ), compared AS (
-        SELECT string_agg(int8send(entry_id), '') AS ids,
-            string_agg(float8send(embedding <#> %(vector)b::halfvec), '') AS distances
-        FROM memories_vector WHERE subject_id = ANY(%(subjects)s::bigint[]) AND model = %(model)s
-    )
-    SELECT * FROM admitted, compared
+        WHERE subject_id = %(subject)s::bigint AND kind = ANY(%(kinds)s::varchar[]) AND {IN_FORCE}
+        AND family_id NOT IN (SELECT id FROM memories_family WHERE subject_id = %(subject)s AND {WITHHELD})
+        {{conditions}}
+    ) admitted, (
+        SELECT string_agg(int8send(entry_id), ''), string_agg(float8send(embedding <#> %(vector)b::halfvec), '')
+        FROM memories_vector WHERE subject_id = %(subject)s AND model = %(model)s
+    ) compared
 """
+_OF_FAMILY = "AND (family_id IN (SELECT id FROM memories_family WHERE subject_id = %(subject)s AND {})) IS TRUE"
+# By the field of `Narrowing` that calls for each.
+_CONDITIONS = {
+    "scope": _OF_FAMILY.format(SCOPE_AGREES),
+    "types": _OF_FAMILY.format("type = ANY(%(types)s::varchar[])"),
+    "excluded": "AND family_id NOT IN (SELECT unnest(%(excluded)s::uuid[]))",
+    "within": "AND (family_id IN (SELECT unnest(%(within)s::uuid[]))) IS TRUE",
+}
 
 
 @dataclass(frozen=True)
@@ -101,24 +100,30 @@ class Sheet:
 
 
 def scan(narrowing: Narrowing, model: str, vector: NDArray[np.float32] | None) -> Sheet:
+    """One statement for each subject, of which there must be at least one."""
+    needed = [name for name in ("scope", "types", "excluded") if getattr(narrowing, name)]
+    needed += ["within"] * (narrowing.within is not None)
+    statement = _SCAN.format(conditions=" ".join(_CONDITIONS[name] for name in needed))
     values = {
-        "subjects": list(narrowing.subject_ids),
         "at": narrowing.at,
         "as_of": narrowing.as_of,
         "kinds": [kind.value for kind in narrowing.kinds],
-        "filtered": bool(narrowing.scope or narrowing.types),
         "scope": Jsonb(narrowing.scope),
-        "any_type": not narrowing.types,
         "types": list(narrowing.types),
         "excluded": list(narrowing.excluded),
-        "within": None if narrowing.within is None else list(narrowing.within),
+        "within": list(narrowing.within or ()),
         "model": None if vector is None else model,
         "vector": None if vector is None else HalfVector(vector),
     }
-    ((ids, traits, terms, speakers, compared_ids, distances),) = fetch(_SCAN, values)
+    return reduce(add, (_sheet(*fetch(statement, values | {"subject": pk})[0]) for pk in narrowing.subject_ids))
+
+
+def _sheet(*columns: bytes | None) -> Sheet:
+    ids, traits, terms, speakers, compared_ids, distances = columns
     entry_ids = _numbers(ids, ">i8").astype(np.int64)
     cosines = _best_window(entry_ids, _numbers(compared_ids, ">i8").astype(np.int64), -_numbers(distances, ">f8"))
-    return Sheet(entry_ids, _numbers(traits, TRAITS), _numbers(terms, TERM), cosines, frozenset(speakers or ()))
+    names = frozenset(map(bytes.decode, set(speakers.split(b"\0")))) if speakers else frozenset()
+    return Sheet(entry_ids, _numbers(traits, TRAITS), _numbers(terms, TERM), cosines, names)
 
 
 def _numbers(packed: bytes | None, layout: DTypeLike) -> NDArray[Any]:

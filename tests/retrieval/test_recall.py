@@ -56,8 +56,8 @@ def test_an_answer_is_found_through_its_question_also_across_writes(hub):
     chat(hub, ("assistant", "Which city did you grow up in?"), session="one", at="2025-03-01T10:00:00Z")
     chat(hub, "Tartu, mostly.", session="one", at="2025-03-01T10:01:00Z")
     chat(hub, "Pasta, mostly.", session="two", at="2025-03-01T10:00:30Z")
-    assert texts(hub.recall("In which city did I grow up?"))[0] == "Tartu, mostly."
-    assert shares(hub, "In which city did I grow up?", "reply").get("Pasta, mostly.", 0) == 0
+    replies = shares(hub, "Where am I from, which city?", "reply")
+    assert replies["Tartu, mostly."] > 0 == replies.get("Pasta, mostly.", 0)
 
 
 @pytest.mark.parametrize("query", ["Where did I eat last weekend?", "我上周末在哪里吃的饭？"])

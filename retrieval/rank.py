@@ -6,19 +6,22 @@ from dataclasses import dataclass
 import numpy as np
 
 from memories.policy.ranking import Weights
+from memories.search.scan import Sheet
 from retrieval.candidates import Pool
+from retrieval.company import distinctness, link
 from retrieval.matching import Values
 from retrieval.signals import Measured, Signal, Signals
+from retrieval.understand import Query
 
-LEADERS = 5
 # No embedder sees that an allergy bears on a recipe.
 TOPICAL_VITAL = 0.15
-# The total at which a memory is as likely as not to be wanted, and the points that multiply those odds by e.
-EVEN_TOTAL, TOTAL_SCALE = 7.0, 2.0
-# The same for the best topicality among the candidates, and the subject holding anything on the query at all.
-EVEN_TOPICALITY, TOPICALITY_SCALE = 0.26, 0.015
-# And for the memory's own topicality.
-EVEN_OWN, OWN_SCALE = 0.1, 0.03
+TOPICAL_LINK = 0.7
+# The log-odds that a memory is wanted: for the first, and for each point that another trails it by.
+FIRST_LOG_ODDS, LOG_ODDS_A_TOPICALITY, LOG_ODDS_A_POINT = 0.2, 1.6, 0.58
+# The best topicality at which the subject is as likely as not to hold anything on the query, and the step that
+# multiplies those odds by e; then the same for one memory's own topicality.
+EVEN_BEST, BEST_STEP = 0.26, 0.015
+EVEN_OWN, OWN_STEP = 0.16, 0.025
 
 
 @dataclass(frozen=True)
@@ -37,11 +40,16 @@ def total(signals: Signals, weights: Weights) -> Values:
     return totals
 
 
-def rank(measured: Measured, pool: Pool, scope: Mapping[str, str], weights: Weights) -> Ranking:
+def rank(
+    measured: Measured, pool: Pool, sheet: Sheet, query: Query, scope: Mapping[str, str], weights: Weights
+) -> Ranking:
     rows, candidates = pool.rows, pool.candidates
     signals = {signal: values[rows] for signal, values in measured.signals.items()}
+    first_totals = total(signals, weights)
+    leader = int(first_totals.argmax())
     signals |= {
-        Signal.DISTINCTNESS: _distinctness(pool, total(signals, weights)),
+        Signal.LINK: link(pool, sheet, query, leader),
+        Signal.DISTINCTNESS: distinctness(pool, first_totals),
         Signal.DERIVED: np.array([float(candidate.derived) for candidate in candidates]),
         Signal.CONFIDENCE: np.array([candidate.confidence - 1 for candidate in candidates]),
         Signal.SCOPE: np.array([scope_fit(candidate.scope, scope) for candidate in candidates]),
@@ -49,14 +57,18 @@ def rank(measured: Measured, pool: Pool, scope: Mapping[str, str], weights: Weig
         Signal.OUTDATED: np.array([float(candidate.outdated) for candidate in candidates]),
     }
     vital = signals[Signal.STANDING] * [candidate.flagged for candidate in candidates]
-    return scored(signals, measured.topicality[rows] + TOPICAL_VITAL * vital, weights)
+    topicality = measured.topicality[rows] + TOPICAL_VITAL * vital
+    # What the best match leads to is on topic, so far as that match is.
+    return scored(signals, np.maximum(topicality, TOPICAL_LINK * signals[Signal.LINK] * topicality[leader]), weights)
 
 
 def scored(signals: Signals, topicality: Values, weights: Weights) -> Ranking:
     """A total only orders memories, and some memory always comes first; so a score also asks if any is on topic."""
     totals = total(signals, weights)
-    on_topic = _chance(topicality.max(), EVEN_TOPICALITY, TOPICALITY_SCALE) * _chance(topicality, EVEN_OWN, OWN_SCALE)
-    return Ranking(signals, topicality, totals, on_topic * _chance(totals, EVEN_TOTAL, TOTAL_SCALE))
+    best = topicality.max()
+    wanted = _chance(FIRST_LOG_ODDS + LOG_ODDS_A_TOPICALITY * best + LOG_ODDS_A_POINT * (totals - totals.max()))
+    on_topic = _chance((best - EVEN_BEST) / BEST_STEP) * _chance((topicality - EVEN_OWN) / OWN_STEP)
+    return Ranking(signals, topicality, totals, wanted * on_topic)
 
 
 def scope_fit(scope: Mapping[str, str], asked: Mapping[str, str]) -> float:
@@ -64,12 +76,5 @@ def scope_fit(scope: Mapping[str, str], asked: Mapping[str, str]) -> float:
     return len(scope.keys() & asked.keys()) / len(scope.keys() | asked.keys()) if asked else 0.0
 
 
-def _distinctness(pool: Pool, totals: Values) -> Values:
-    """Small talk is like everything, and an answer in several parts is like itself."""
-    leaders = pool.vectors[np.argsort(-totals)[:LEADERS]].mean(axis=0)
-    distinctness: Values = pool.vectors @ (leaders - 2 * pool.vectors.mean(axis=0))
-    return distinctness - distinctness.mean()
-
-
-def _chance(value: Values, even: float, scale: float) -> Values:
-    return 0.5 + 0.5 * np.tanh((value - even) / (2 * scale))
+def _chance(log_odds: Values) -> Values:
+    return np.exp(-np.logaddexp(0, -log_odds))

@@ -56,7 +56,7 @@ def select(
     if not pool.candidates:
         return None  # all deleted since the scan
     with trace.timing(Stage.RANK):
-        ranking = rank(measured, pool, narrowing.scope, policy.weights)
+        ranking = rank(measured, pool, sheet, query, narrowing.scope, policy.weights)
     if request.effort is Effort.THOROUGH:
         with trace.timing(Stage.RERANK):
             texts = texts_to_read(ranking, pool, sheet, policy.rerank_depth)

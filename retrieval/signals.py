@@ -22,6 +22,7 @@ class Signal(StrEnum):
     SIMILARITY = "similarity"
     BM25 = "bm25"
     KEYWORDS = "keywords"
+    LINK = "link"
     DISTINCTNESS = "distinctness"
     SPEAKER = "speaker"
     REPLY = "reply"
@@ -62,7 +63,6 @@ class Measured:
     signals: Signals
     # How much speaks for the memory being on the query's topic at all, on the scale of a cosine.
     topicality: Values
-    coverage: Values
 
 
 def measure(
@@ -117,7 +117,7 @@ def measure(
         + TOPICAL_FACT * (advising + query.is_vague) * ~traits["episode"]
         + TOPICAL_STANDING * standing
     )
-    return Measured(signals, topicality, words.coverage)
+    return Measured(signals, topicality)
 
 
 def _named(codes: Values, speakers: Sequence[str]) -> Values:

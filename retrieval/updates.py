@@ -11,19 +11,31 @@ from retrieval.signals import Signal
 from retrieval.understand import Query
 
 CONTESTED_PLACES = 3
-# How many points a later statement may trail by. An update is often terse ("I'm up to 19 now"), so where the query
-# asks for something that changes, it may trail by more.
-MARGIN, MARGIN_FOR_WHAT_CHANGES = 2.0, 5.0
+# More than one, since a later chat returns to a matter in several turns, and any may hold the news.
+LIFTED = 3
+# How many points a later statement may trail by. An update is often terse ("I'm up to 19 now"), so the likelier it is
+# that the query asks for something that changes, the more. The first intent that a query has decides.
+MARGINS = {
+    Intent.EARLIER: 0.0,
+    Intent.AMOUNT: 5.0,
+    Intent.PRESENT: 5.0,
+    Intent.ADVICE: 0.0,
+    Intent.WHEN: 0.0,
+    Intent.ONGOING: 3.5,
+}
+USUAL_MARGIN = 1.0
 SAME_MATTER_COSINE = 0.35
 LEAD = 0.01
 
 
 def prefer_later(ranking: Ranking, pool: Pool, sheet: Sheet, query: Query, weights: Weights) -> Ranking:
-    """Put the best later statement on the matter of each leading memory just ahead of it."""
+    """Put the best later statements on the matter of each leading memory just ahead of it."""
     totals, topicality = ranking.totals.copy(), ranking.topicality.copy()
     traits, timely = sheet.traits[pool.rows], ranking.signals[Signal.TIME_WINDOW]
-    near_the_top = ranking.totals > ranking.totals.max() - _margin(query.intents)
-    for earlier in np.argsort(-ranking.totals)[:CONTESTED_PLACES]:
+    margin = next((points for intent, points in MARGINS.items() if intent in query.intents), USUAL_MARGIN)
+    near_the_top = ranking.totals > ranking.totals.max() - margin
+    order = np.argsort(-ranking.totals)
+    for earlier in order[:CONTESTED_PLACES]:
         later = (
             near_the_top
             & (traits["said"] > traits["said"][earlier])
@@ -33,16 +45,9 @@ def prefer_later(ranking: Ranking, pool: Pool, sheet: Sheet, query: Query, weigh
             & (timely >= timely[earlier])
             & (pool.vectors @ pool.vectors[earlier] >= SAME_MATTER_COSINE)
         )
-        if later.any():
-            best = np.argmax(np.where(later, ranking.totals, -np.inf))
-            totals[best] = max(totals[best], totals[earlier] + LEAD)
-            topicality[best] = max(topicality[best], topicality[earlier])
+        places = order[later[order]]
+        of_one_chat = places[traits["session"][places] == traits["session"][places[:1]]]
+        for step, place in enumerate(of_one_chat[:LIFTED][::-1], 1):
+            totals[place] = max(totals[place], totals[earlier] + LEAD * step)
+            topicality[place] = max(topicality[place], topicality[earlier])
     return scored(ranking.signals | {Signal.UPDATE: totals - ranking.totals}, topicality, weights)
-
-
-def _margin(intents: frozenset[Intent]) -> float:
-    if Intent.EARLIER in intents:
-        return 0
-    if intents & {Intent.AMOUNT, Intent.PRESENT}:
-        return MARGIN_FOR_WHAT_CHANGES
-    return 0 if intents & {Intent.ADVICE, Intent.WHEN} else MARGIN

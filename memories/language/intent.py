@@ -13,6 +13,7 @@ class Intent(StrEnum):
     ADVICE = "advice"
     ASSISTANT_SAID = "assistant_said"
     PRESENT = "present"
+    ONGOING = "ongoing"
     EARLIER = "earlier"
     BACK_REFERENCE = "back_reference"
 

@@ -13,7 +13,7 @@ NOW = datetime(2024, 3, 17, 12, tzinfo=UTC)
     [
         ("When did we move?", {Intent.WHEN}),
         ("我们什么时候搬的家", {Intent.WHEN}),
-        ("How many hens do I have now?", {Intent.AMOUNT, Intent.PRESENT}),
+        ("How many hens do I have now?", {Intent.AMOUNT, Intent.PRESENT, Intent.ONGOING}),
         ("我现在有多少只鸡", {Intent.AMOUNT, Intent.PRESENT}),
         ("Any tips for a long flight?", {Intent.ADVICE}),
         ("晚饭吃什么好", {Intent.ADVICE}),

@@ -37,6 +37,10 @@ PRESENT = (
     r"\b(?:now|nowadays|current(?:ly)?|these days|lately|recent(?:ly)?|latest|so far|still|at the moment)\b",
     "现在|目前|最近|最新|如今|当前|眼下|近来",
 )
+ONGOING = (
+    r"\b(?:do|am|have|are) (?:i|we)\b|(?:\bis|\bare|'s) (?:my|our)\b",
+    "我.{0,12}(?:是什么|是啥|是谁|在哪|是哪)",
+)
 EARLIER = (
     r"\b(?:first|initial(?:ly)?|original(?:ly)?|previous(?:ly)?|earlier|earliest|used to|before)\b",
     "以前|之前|原来|最初|最早|第一次|起初",

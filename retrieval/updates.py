@@ -32,6 +32,7 @@ def prefer_later(ranking: Ranking, pool: Pool, sheet: Sheet, query: Query, weigh
     """Put the best later statements on the matter of each leading memory just ahead of it."""
     totals, topicality = ranking.totals.copy(), ranking.topicality.copy()
     traits, timely = sheet.traits[pool.rows], ranking.signals[Signal.TIME_WINDOW]
+    scopes = [candidate.scope for candidate in pool.candidates]
     margin = next((points for intent, points in MARGINS.items() if intent in query.intents), USUAL_MARGIN)
     near_the_top = ranking.totals > ranking.totals.max() - margin
     order = np.argsort(-ranking.totals)
@@ -42,6 +43,7 @@ def prefer_later(ranking: Ranking, pool: Pool, sheet: Sheet, query: Query, weigh
             & ((traits["session"] != traits["session"][earlier]) | (traits["session"] == 0))
             & (traits["speaker"] == traits["speaker"][earlier])
             & (traits["assistant"] == traits["assistant"][earlier])
+            & np.array([scope == scopes[earlier] for scope in scopes])
             & (timely >= timely[earlier])
             & (pool.vectors @ pool.vectors[earlier] >= SAME_MATTER_COSINE)
         )

@@ -13,7 +13,7 @@ class Weights(Section):
     similarity: Weight = Field(6.2, description="The text's meaning is close to the query's.")
     bm25: Weight = Field(0.9, description="It has the query's rarer words.")
     keywords: Weight = Field(2.8, description="The share of the query's words that it, or a turn nearby, holds.")
-    link: Weight = Field(1, description="It shares rare words with the best match, and has what that one lacks.")
+    link: Weight = Field(1.2, description="It shares rare words with the best match, and has what that one lacks.")
     distinctness: Weight = Field(2.5, description="It is more like the best matches than like the other candidates.")
     speaker: Weight = Field(2.7, description="The query names who said it.")
     reply: Weight = Field(2.6, description="It answers a question that matches the query.")

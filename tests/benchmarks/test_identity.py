@@ -13,7 +13,7 @@ from tests.memories.formation.identity.pairs import RETIRING, decision_on, load_
 
 pytestmark = pytest.mark.benchmark
 
-CONVERSATIONS = "MEMORYHUB_BENCH_CONVERSATIONS"
+CONVERSATIONS = "BENCH_CONVERSATIONS"
 
 
 @pytest.mark.parametrize("name", ["tuning", "held_out"])

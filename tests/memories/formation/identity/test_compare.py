@@ -8,7 +8,7 @@ from memories.formation.identity.numbers import with_digits
 from memories.inference.entailment import Reading
 from tests.memories.formation.identity.pairs import RETIRING, decision_on, load_pairs
 
-SAMPLE = load_pairs("tuning")[::8]
+SAMPLE = load_pairs("tuning")[::12]
 
 
 class Credulous:

@@ -101,7 +101,10 @@ def clear_subject(subject_id: int) -> None:
     """Raises `RedisError` where Redis is down."""
     if keys := subject_keys(subject_id):
         # A key that a recall lists meanwhile stays listed, for the next call to find.
-        get_redis().pipeline().unlink(*keys).zrem(_listing(subject_id), *keys).execute()
+        together = get_redis().pipeline()
+        together.unlink(*keys)
+        together.zrem(_listing(subject_id), *keys)
+        together.execute()
 
 
 def clear_all() -> None:

@@ -14,6 +14,7 @@ from retrieval.matching import Values
 # Beyond the limit, so that enough are left once facts, their episodes and repeats have been folded together.
 SPARE_CANDIDATES = 40
 CANDIDATES_A_RESULT = 2
+COPIES_KEPT = 4
 
 # OFFSET 0 and the sub-selects keep each look-up on its index, whatever the statistics say. They also hide the
 # parameters from the planner, which would otherwise plan each call afresh, at the cost of running it.
@@ -73,9 +74,24 @@ class Pool:
         return np.array([candidate.row for candidate in self.candidates], dtype=np.int64)
 
 
-def best_rows(totals: Values, limit: int) -> NDArray[np.int64]:
-    size = min(len(totals), SPARE_CANDIDATES + CANDIDATES_A_RESULT * limit)
-    return np.sort(np.argpartition(-totals, size - 1)[:size])
+def best_rows(sheet: Sheet, totals: Values, limit: int) -> NDArray[np.int64]:
+    size = SPARE_CANDIDATES + CANDIDATES_A_RESULT * limit
+    if len(totals) <= size:
+        return np.arange(len(totals))
+    rows = np.argpartition(-totals, size)[:size]
+    if len(np.unique(sheet.cosines[rows])) <= size // 2:
+        rows = _with_few_repeats(sheet, totals)[:size]
+    return np.sort(rows)
+
+
+def _with_few_repeats(sheet: Sheet, totals: Values) -> NDArray[np.int64]:
+    """Best first. A line that was said a thousand times would otherwise be all the candidates, and one result."""
+    running = np.concatenate([np.zeros(1, np.uint64), np.cumsum(sheet.terms, dtype=np.uint64)])
+    wording = running[sheet.ends] - running[sheet.ends - sheet.traits["length"]]
+    order = np.lexsort((-sheet.traits["said"], -totals, wording))
+    earlier_copies = np.arange(len(order)) - np.searchsorted(wording[order], wording[order])
+    kept = order[earlier_copies < COPIES_KEPT]
+    return kept[np.argsort(-totals[kept], kind="stable")]
 
 
 def gather(sheet: Sheet, rows: NDArray[np.int64], narrowing: Narrowing, model: str) -> Pool:

@@ -19,7 +19,7 @@ def distinctness(pool: Pool, totals: Values) -> Values:
     """Small talk is like everything, and an answer in several parts is like itself."""
     leaders = pool.vectors[np.argsort(-totals)[:LEADERS]].mean(axis=0)
     values: Values = pool.vectors @ (leaders - 2 * pool.vectors.mean(axis=0))
-    return values - values.mean()
+    return values - float(values.mean())
 
 
 def link(pool: Pool, sheet: Sheet, query: Query, leader: int) -> Values:

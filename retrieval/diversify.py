@@ -43,10 +43,11 @@ def arrange(ranking: Ranking, pool: Pool, sheet: Sheet, scope: Mapping[str, str]
     candidates = pool.candidates
     places = {candidate.id: Place(index, float(ranking.scores[index])) for index, candidate in enumerate(candidates)}
     folded: dict[UUID, str] = {}
+    heirs: dict[UUID, UUID] = {}
 
     def fold(loser: UUID, winner: UUID, reason: str) -> None:
         places[winner].score = max(places[winner].score, places.pop(loser).score)
-        folded[loser] = f"{reason} {winner}"
+        folded[loser], heirs[loser] = f"{reason} {winner}", winner
 
     for episode, fact, fact_wins in _statements(ranking, pool, sheet):
         if episode in places and fact in places:
@@ -65,9 +66,11 @@ def arrange(ranking: Ranking, pool: Pool, sheet: Sheet, scope: Mapping[str, str]
             fold(repeat.id, kept.id, "It is a near-duplicate of")
 
     for candidate in candidates:
-        if candidate.outdated and candidate.id in places and candidate.successor in places:
-            successor = places[candidate.successor]
-            successor.score = max(successor.score, places[candidate.id].score)
+        successor = candidate.successor if candidate.outdated and candidate.id in places else None
+        while successor in heirs:
+            successor = heirs[successor]
+        if successor in places:
+            places[successor].score = max(places[successor].score, places[candidate.id].score)
 
     def order(place: Place) -> tuple[float, bool, float, float]:
         candidate = candidates[place.index]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
 
+from django.db import DEFAULT_DB_ALIAS
 from pydantic import BaseModel, TypeAdapter
 
 from memories.language.terms import terms
@@ -129,7 +130,7 @@ def _read(keys: list[tuple[UUID, int]], cache: RequestCache) -> dict[tuple[UUID,
     }
     rows = {}
     for place, fresh, evidence, rivals, interval, *columns in fetch(_LOAD, values):
-        key, family = keys[place - 1], Family(*columns)
+        key, family = keys[place - 1], Family.from_db(DEFAULT_DB_ALIAS, _FAMILY_COLUMNS, columns)
         cache.count(hit=not fresh)
         if fresh:
             cache.put(revision_key(*key), fresh.encode(), [family.subject_id])

@@ -51,7 +51,9 @@ def select(
         speakers = named_speakers(query.text, sheet.speakers)
         trace.reading = replace(trace.reading, speakers=tuple(speakers))
         measured = measure(sheet, query, speakers, model.baseline, narrowing.at, policy.half_life_days)
-        pool = gather(sheet, best_rows(total(measured.signals, policy.weights), request.limit), narrowing, model.name)
+        pool = gather(
+            sheet, best_rows(sheet, total(measured.signals, policy.weights), request.limit), narrowing, model.name
+        )
         trace.remaining[Stage.CANDIDATES] = len(pool.candidates)
     if not pool.candidates:
         return None  # all deleted since the scan

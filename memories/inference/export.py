@@ -28,7 +28,7 @@ PROBES = (
 )
 
 
-class SentenceVector(torch.nn.Module):
+class SentenceVector(torch.nn.Module):  # type: ignore[misc]
     def __init__(self, model: SentenceTransformer, inputs: list[str]) -> None:
         super().__init__()
         self.model, self.inputs = model, inputs
@@ -37,7 +37,7 @@ class SentenceVector(torch.nn.Module):
         return self.model(dict(zip(self.inputs, tensors, strict=True)))["sentence_embedding"]
 
 
-class PairLogits(torch.nn.Module):
+class PairLogits(torch.nn.Module):  # type: ignore[misc]
     def __init__(self, model: CrossEncoder, inputs: list[str]) -> None:
         super().__init__()
         self.model, self.inputs = model.model, inputs

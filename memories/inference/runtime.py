@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+import time
 from collections.abc import Callable
 from enum import StrEnum
 from functools import cache, wraps
@@ -22,6 +23,7 @@ from tokenizers import Encoding, Tokenizer
 
 from memories.errors import Outage
 
+RETRY_SECONDS = 60
 GRAPH_FILE = "model.onnx"
 TOKENIZER_FILE = "tokenizer.json"
 MANIFEST_FILE = "manifest.json"
@@ -125,12 +127,23 @@ def ensure_exported(name: str, task: Task) -> Path:
 
 
 def loaded_once(load: Callable[[str], Model]) -> Callable[[str], Model]:
-    """Cache a model by name. Threads that ask at the same moment wait for one load."""
+    """Cache a model by name. Threads that ask at the same moment wait for one load.
+
+    A download that failed is not tried again at once, or every recall would wait for it before doing without.
+    """
     lock, cached = Lock(), cache(load)
+    failures: dict[str, tuple[float, str]] = {}
 
     @wraps(load)
     def get(name: str) -> Model:
         with lock:
-            return cached(name)
+            until, cause = failures.get(name, (0, ""))
+            if time.monotonic() < until:
+                raise Outage(cause, until - time.monotonic())
+            try:
+                return cached(name)
+            except Outage as outage:
+                failures[name] = (time.monotonic() + RETRY_SECONDS, str(outage))
+                raise
 
     return get

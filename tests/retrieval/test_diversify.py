@@ -55,6 +55,12 @@ def test_repeats_take_one_place_with_their_three_latest_pieces_of_evidence(hub):
     assert [piece["observed_at"][8:10] for piece in found["evidence"]] == ["05", "04", "03"]
 
 
+def test_a_line_said_many_times_does_not_crowd_out_the_rest(hub):
+    chat(hub, *["The lift is broken again."] * 60)
+    chat(hub, "An engineer will look at the elevator on Monday.")
+    assert len(hub.recall("Is the lift broken again?", limit=2)) == 2
+
+
 @pytest.mark.parametrize(
     "lines",
     [

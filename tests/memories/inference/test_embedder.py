@@ -54,5 +54,8 @@ def test_a_failed_export_names_the_model_and_leaves_nothing_that_looks_ready(set
     settings.MODEL_DIR = tmp_path
     monkeypatch.setattr(sys, "executable", "false")
     with pytest.raises(Outage, match="no-such-model"):
-        runtime.ensure_exported("no-such-model", runtime.Task.EMBED)
+        get_embedder("no-such-model")
+    monkeypatch.delattr(subprocess, "run")
+    with pytest.raises(Outage, match="no-such-model"):  # at once, with no second attempt
+        get_embedder("no-such-model")
     assert not runtime.is_exported("no-such-model", runtime.Task.EMBED)

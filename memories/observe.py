@@ -76,13 +76,13 @@ def hold_subject(project: Project, name: str, speakers: Collection[str] = ()) ->
             [project.pk, name],
         )
         row = cursor.fetchone()
+    # Before the blocks are read: a first write waits here for an erasure of the same name, and then sees its block.
+    subject_id = int(row[0]) if row else Subject.objects.get_or_create(project=project, name=name, erasing=False)[0].pk
     if speakers and Block.objects.filter(fingerprint__in=[fingerprint(project.pk, name, s) for s in speakers]).exists():
         raise Blocked("messages: a speaker was erased, and later writes for them are blocked")
-    if row:
-        return int(row[0])
-    if Block.objects.filter(fingerprint=fingerprint(project.pk, name)).exists():
+    if not row and Block.objects.filter(fingerprint=fingerprint(project.pk, name)).exists():
         raise Blocked("subject: it was erased, and later writes for it are blocked")
-    return Subject.objects.get_or_create(project=project, name=name, erasing=False)[0].pk
+    return subject_id
 
 
 def record_operator_text(subject: Subject, text: str, speaker: str = "") -> Observation:

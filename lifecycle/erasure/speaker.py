@@ -66,6 +66,7 @@ def hide_speaker(subject: Subject, speaker: str, *, actor: str) -> Counter[str]:
     """Put their words out of reach of every door and every waiting job. What they say later is not touched."""
     secondary, sessions = secondary_to(subject, speaker), sessions_of(subject, speaker)
     families_of(subject, speaker).update(deleting=True)
+    subject.transitions.filter(memory_id__in=families_of(subject, speaker).values("pk")).update(reason="")
     removed = Counter(candidates_of(subject, speaker).delete()[1])
     with connection.cursor() as cursor:
         spoken = json.dumps([{"speaker": speaker}])

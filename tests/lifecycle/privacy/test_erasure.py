@@ -1,21 +1,27 @@
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from unittest.mock import Mock
 
 import pytest
-from django.db import DatabaseError
+from django.db import DatabaseError, connection
 from django.utils import timezone
 from redis import RedisError
 
+from lifecycle import ledger
 from lifecycle.deletion import caches
 from lifecycle.erasure import erased_since, job, preview_erasure, request_erasure
 from lifecycle.models import Erasure
+from memories.errors import Blocked
 from memories.jobs import lease
 from memories.models import Candidate, Entry, Evidence, Family, Job, Lane, Observation, Revision, Subject, Vector
+from memories.observation_input import ObservationInput
+from memories.observe import observe
 from memories.search import index
 from tests.benchmarks.seeding import seed_subject
 from tests.hub import run_jobs, skip_back_off
-from tests.lifecycle.privacy.story import TRIP, export, texts
+from tests.lifecycle.privacy.story import TRIP, export, memory, texts
 from tests.lifecycle.privacy.traces import assert_sound, places_holding, rows
+from tests.live import wait_until
 
 MARKER = "Zorblax"
 
@@ -178,6 +184,7 @@ def test_a_speaker_is_erased_from_a_shared_subject_and_the_others_stay(hub):
     hub.observe(messages=alone, session="Melusine 1", metadata={"from": "Melusine"})
     hub.send(messages=alone)
     hub.recall(f"Melusine and {MARKER}")
+    hub.post(f"/memories/{memory(hub, MARKER)['id']}/forget", {"reason": f"{MARKER} ran away"})
     jons = [item for item in hub.memories() if item["speaker"] == "Jon"]
     preview = preview_erasure(hub.project, "ada", "Melusine")
 
@@ -207,3 +214,24 @@ def test_what_a_speaker_says_after_the_request_stays(hub):
     send("I keep bees.")
     run_jobs()
     assert (texts(hub, kind="semantic"), places_holding(MARKER)) == (["I keep bees."], set())
+
+
+def test_a_first_write_that_races_a_blocking_erasure_is_refused(transactional_db, hub, monkeypatch):
+    record, writes = ledger.record, []
+
+    def write_on_another_connection():
+        try:
+            return observe(hub.project, ObservationInput(subject="ada", text="It rained all day."))
+        finally:
+            connection.close()
+
+    def write_meanwhile(entry):
+        writes.append(pool.submit(write_on_another_connection))
+        wait_until(lambda: rows("pg_locks", "NOT granted"), seconds=20, pause=0.01)
+        record(entry)
+
+    monkeypatch.setattr(ledger, "record", write_meanwhile)
+    with ThreadPoolExecutor() as pool:
+        request_erasure(hub.project, "ada", block=True, actor="test")
+    assert isinstance(writes[0].exception(), Blocked)
+    assert not Subject.objects.exists()

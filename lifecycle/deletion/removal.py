@@ -1,15 +1,14 @@
 """What a deletion is aimed at: rows, and the spans of the sources that hold their words."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass
 from uuid import UUID
 
-from django.db.models import F, Max, Q
+from django.db.models import F, Max
 
 from lifecycle.deletion.cuts import Cut
-from memories.language.sentences import split_sentences
-from memories.language.terms import fold
-from memories.models import Candidate, Evidence, Family, Observation, ObservationStatus
+from lifecycle.deletion.repeats import repeats_of
+from memories.models import Candidate, Evidence, Family, Observation
 from memories.vocabulary import Kind
 
 _PLACE = ("observation_id", "part", "start", "end")
@@ -29,7 +28,7 @@ def removal_of_memory(family: Family) -> Removal:
     cuts = cuts_of(memories)
     of_fact = family.kind == Kind.SEMANTIC and not family.derived
     if of_fact:
-        cuts |= frozenset(_repeats(family, memories))
+        cuts |= frozenset(repeats_of(family, memories))
     return Removal(memories=memories, cuts=cuts, of_fact=of_fact)
 
 
@@ -55,21 +54,3 @@ def _with_merged(family: Family) -> frozenset[UUID]:
     while latest := set(Family.objects.filter(merged_into__in=latest).values_list("pk", flat=True)) - found:
         found |= latest
     return frozenset(found)
-
-
-def _repeats(fact: Family, memories: Collection[UUID]) -> Iterator[Cut]:
-    """The same sentence where no evidence points: in what still waits to be formed, or in an edit of its episode."""
-    evidence = Evidence.objects.filter(revision__family__in=memories)
-    sentences = {_bare(text) for pair in evidence.values_list("quote", "revision__text") for text in pair} - {""}
-    beside = Evidence.objects.filter(revision__family__in=evidence.values("episode")).values("observation")
-    unformed = ~Q(status=ObservationStatus.DONE) & Q(scope=fact.scope)
-    for observation in Observation.objects.filter(unformed | Q(pk__in=beside), subject=fact.subject_id).iterator(20):
-        for number, part in enumerate(observation.parts):
-            if part.speaker == fact.speaker:
-                for span in split_sentences(part.text):
-                    if _bare(span.of(part.text)) in sentences:
-                        yield Cut(observation.pk, number, span.start, span.end)
-
-
-def _bare(sentence: str) -> str:
-    return "".join(filter(str.isalnum, fold(sentence)))

@@ -12,7 +12,9 @@ from memories.vocabulary import Decision, Kind
 def blank_observations(subject: Subject, holes: Holes) -> list[str]:
     """Returns the words that it took."""
     words = []
-    for observation in Observation.objects.filter(subject=subject, pk__in=holes.observations).iterator(20):
+    # Retention empties observations without the subject's lock, and saving an older copy would undo that.
+    observations = Observation.objects.filter(subject=subject, pk__in=holes.observations).select_for_update(no_key=True)
+    for observation in observations.iterator(20):
         parts = list(observation.parts)
         for number, part in enumerate(parts):
             if spans := holes.spans.get((observation.pk, number)):

@@ -7,6 +7,7 @@ from redis import RedisError
 
 from lifecycle.deletion import caches, delete_memory
 from lifecycle.deletion.cuts import blanked, closed_up, restates
+from lifecycle.deletion.repeats import occurrences
 from lifecycle.retention import purge_observations
 from memories.language.spans import Span
 from memories.models import Family, Job, Lane, Observation, Transition
@@ -190,6 +191,43 @@ def test_a_deleted_fact_does_not_come_back_through_a_waiting_job_a_reform_or_a_r
     run_jobs()
     assert texts(hub) == ["It rained all day."]
     assert places_holding(MARKER) == set()
+
+
+@pytest.mark.parametrize(
+    ("phrase", "text", "found"),
+    [
+        ("I keep bees.", "By the way, i  keep BEES! And I keep bees too.", ["i  keep BEES!", "I keep bees"]),
+        ("I like tea", "I like teal. I like. Tea is next.", []),
+        ("Blue", "The door is blue. Blue.", ["Blue."]),
+        ("我对花生过敏", "你说过：我对花生过敏。好的", ["我对花生过敏。"]),
+        ("吃素", "他不吃素。", []),
+    ],
+)
+def test_a_repeat_is_the_same_words_in_a_row(phrase, text, found):
+    assert [span.of(text) for span in occurrences(phrase, text)] == found
+
+
+@pytest.mark.parametrize("past_retention", [False, True])
+def test_a_deleted_fact_goes_wherever_it_is_repeated_word_for_word(hub, past_retention):
+    said = f"I keep {MARKER} bees"
+    hub.say(f"{said}.")
+    hub.observe(messages=[{"role": "assistant", "content": f"The ferry was late. You wrote: {said}."}])
+    hub.observe(event={"component": "inbox", "note": f"Forwarded, {said} in town"})
+    if past_retention:
+        purge_observations(hub.project, timezone.now())
+    hub.send(messages=[{"role": "user", "content": f"By the way, {said}."}])
+    delete(hub, memory(hub, MARKER))
+    run_jobs()
+    assert places_holding(MARKER) == set()
+    assert "The ferry was late. You wrote:" in texts(hub)
+
+
+def test_the_same_words_stay_as_another_speakers_or_another_scopes_fact(hub):
+    hub.observe(messages=[{"role": "user", "name": "Jon", "content": "We deploy on Tuesdays."}])
+    hub.state("We deploy on Tuesdays.", scope={"repository": "shop"})
+    before = hub.memories()
+    delete(hub, hub.state("We deploy on Tuesdays.")["memory_id"])
+    assert hub.memories() == before
 
 
 def test_a_summary_is_written_again_without_the_deleted_words(hub):

@@ -29,7 +29,7 @@ class Listing:
 
     def render(self, template: str, **context: object) -> HttpResponse:
         request = self.request
-        of_subject = Subject.objects.in_project(request.project).filter(pk=self.chosen.get("subject")).first()
+        of_subject = Subject.objects.in_project(request.project).filter(pk=self.chosen.get("subject", 0)).first()
         shared = {
             "frame": "console/fragment.html" if request.htmx else "console/list.html",
             "filters": self.form,

@@ -6,6 +6,7 @@ from typing import Any
 from uuid import UUID
 
 from django import forms
+from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from memories.errors import Invalid
@@ -86,7 +87,7 @@ def form_values(request: RecallRequest) -> dict[str, Any]:
 
 def _find(project: Project, request: RecallRequest, wanted: str) -> UUID:
     """By id, or else by its words: a fact before an episode, then the latest."""
-    families = Family.objects.in_project(project)
+    families: QuerySet[Family] = Family.objects.in_project(project)
     try:
         matching = families.filter(pk=UUID(wanted))
     except ValueError:

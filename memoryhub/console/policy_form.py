@@ -61,7 +61,7 @@ class ValueField(forms.CharField):
 class PolicyForm(forms.Form):
     def __init__(self, policy: Policy, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
-        for setting, default in zip(settings_of(policy), settings_of(Policy()), strict=True):
+        for setting, default in zip(settings_of(policy), settings_of(Policy.model_validate({})), strict=True):
             self.fields[setting.path] = ValueField(setting, default.value)
 
     @property

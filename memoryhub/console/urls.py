@@ -3,7 +3,7 @@
 from django.contrib import admin
 from django.contrib.auth.views import LogoutView
 from django.templatetags.static import static
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 from django.views.generic import RedirectView
 
 from memoryhub.console.views import (
@@ -71,7 +71,7 @@ project_pages = [
     path("audit/", configuration.audit_trail, name="audit"),
 ]
 
-pages = [
+pages: list[URLPattern | URLResolver] = [
     path("", account.home, name="home"),
     path("login/", account.login, name="login"),
     path("logout/", LogoutView.as_view(), name="logout"),

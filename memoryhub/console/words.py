@@ -93,6 +93,7 @@ WORDS = {
     "rederive": _("Derive again"),
     "maintain": _("Maintain"),
     "clear_cache": _("Clear the cache"),
+    "index": _("Index"),
     "retain": _("Apply retention"),
     # Keys
     "read": _("Read"),

@@ -16,8 +16,8 @@ def browser():
     if program is None:
         pytest.skip("Chromium is not on PATH, so the browser tests did not run: `apt-get install chromium`")
     expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program) as chromium:
+        yield chromium
 
 
 @pytest.fixture(scope="package")

@@ -35,7 +35,7 @@ def tell_story(project: Project, wait_for_jobs: Callable[[], None]) -> None:
         enqueue(JobName.MAINTAIN, Lane.BULK, subject, once=True)
     wait_for_jobs()
     # The first recall loads the models. In the playground, that wait is kept out of the figures.
-    build_context(project, RecallRequest(subject=MAYA, query=QUESTIONS[0].query), playground=True)
+    build_context(project, _request(QUESTIONS[0]), playground=True)
     for question in QUESTIONS:
         ask(project, question)
     record(project, ACTOR, Action.ERASE, request_erasure(project, GUEST, actor=ACTOR))
@@ -48,9 +48,13 @@ def play(project: Project, scene: Scene) -> None:
 
 
 def ask(project: Project, question: Question) -> None:
-    recall = build_context(project, RecallRequest(subject=question.subject, query=question.query, limit=RESULTS)).recall
+    recall = build_context(project, _request(question)).recall
     if question.answer:
         give_feedback(project, recall.recall_id, answer=question.answer)
     if question.wanted:
         verdicts = {memory.id: question.wanted in memory.text for memory in recall.memories if memory.score}
         give_feedback(project, recall.recall_id, relevant=verdicts)
+
+
+def _request(question: Question) -> RecallRequest:
+    return parse(RecallRequest, {"subject": question.subject, "query": question.query, "limit": RESULTS})

@@ -51,7 +51,7 @@ def theme_of(request: HttpRequest) -> Theme:
 @require_POST
 def set_preferences(request: HttpRequest) -> HttpResponse:
     response = go_back(request)
-    offered = {
+    offered: dict[str, tuple[str, list[str]]] = {
         "theme": (THEME_COOKIE, list(Theme)),
         "language": (settings.LANGUAGE_COOKIE_NAME, list(dict(settings.LANGUAGES))),
     }

@@ -47,7 +47,7 @@ def _run(request: ConsoleRequest, asked: RecallRequest, max_tokens: int | None) 
         "context": context,
         "trace": context.recall.trace,
         "explanation": explanation_of(context.recall),
-        "wanted": Family.objects.in_project(request.project).filter(pk=asked.why_not).first(),
+        "wanted": asked.why_not and Family.objects.find(request.project, asked.why_not),
         "wanted_is_in_block": any(memory.id == asked.why_not for memory in context.recall.memories),
     }
 

@@ -72,8 +72,8 @@ def merge_memories(family: Family, into: Family, *, actor: str, reason: str = ""
     reason = checked_reason(reason)
     if family.pk == into.pk:
         raise Invalid("into", "a memory cannot be merged into itself")
-    if (family.subject_id, family.speaker, family.kind) != (into.subject_id, into.speaker, into.kind):
-        raise Invalid("into", "both memories must have the same subject, speaker and kind")
+    if any(getattr(family, name) != getattr(into, name) for name in ("subject_id", "speaker", "kind", "scope")):
+        raise Invalid("into", "both memories must have the same subject, speaker, kind and scope")
     if family.kind == Kind.SUMMARY:
         raise Invalid("into", "summaries cannot be merged")
     with locked_family(family), locked_family(into):
@@ -86,6 +86,7 @@ def merge_memories(family: Family, into: Family, *, actor: str, reason: str = ""
         unarchive(into)
         into.pinned, into.key = into.pinned or family.pinned, into.key or family.key
         family.merged.update(merged_into=into)
+        into.current_revision.family = into
         absorb(family, into.current_revision, actor=actor, reason=reason)
         reassess(into)
 

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ValidationError
 from memories.editing import checked_text, rewrite
 from memories.errors import Conflict, Invalid, NotFound
 from memories.families import copy_evidence, locked, record_transition, unarchive
+from memories.inputs import Identifier
 from memories.models import Family, Review, Revision
 from memories.models.review import ReviewAction
 from memories.revising import absorb, open_review, reassess, restate
@@ -18,11 +19,12 @@ from memories.vocabulary import Decision
 
 
 class Effects(BaseModel):
-    """What an action did to the existing fact. Ids and numbers only, so that no deleted text stays behind in it."""
+    """What an action did to the existing fact. No remembered text, so that none stays behind in it."""
 
     added_revision: int = 0
     replaced_revision: int = 0
     was_edited: bool = False
+    old_type: Identifier | None = None
     # The rival's other disputes, which passed to the existing fact along with the rival's text.
     opened_reviews: list[UUID] = []
 
@@ -95,7 +97,7 @@ def _replace(review: Review, action: ReviewAction, text: str) -> Effects:
     """The existing family takes the rival's text, or the merged one, and the rival is merged into it."""
     existing, rival, actor = review.existing, review.rival, review.actor
     old, new = existing.current_revision, rival.current_revision
-    effects = Effects(replaced_revision=old.number, was_edited=existing.edited)
+    effects = Effects(replaced_revision=old.number, was_edited=existing.edited, old_type=existing.type or None)
     unarchive(existing)
     if action is ReviewAction.MERGE:
         reason = "A review merged two conflicting facts."
@@ -136,7 +138,7 @@ def _put_back(review: Review, actor: str) -> None:
         # What was said in the rival's words since then is the rival's evidence.
         copy_evidence(added.evidence.all(), rival.current_revision)
     restate(replaced, existing, Decision.REVISION, "A review was undone.", actor=actor, corrects=added.number)
-    existing.edited, rival.merged_into = effects.was_edited, None
+    existing.edited, existing.type, rival.merged_into = effects.was_edited, effects.old_type or "", None
     record_transition(rival, "unmerged", actor=actor, reason="A review was undone.")
     passed_on = existing.rivalries.filter(pk__in=effects.opened_reviews, resolved_at=None)
     passed_on.update(resolved_at=timezone.now(), actor=actor)

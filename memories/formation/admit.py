@@ -16,8 +16,8 @@ from memories.formation.identity.slots import put_in_order
 from memories.models import Family, Review, Revision
 from memories.models.review import ReviewAction
 from memories.models.revision import SYSTEM
-from memories.revising import absorb, close_overtaken_reviews, open_review, reassess, restate
-from memories.vocabulary import PASSING_TYPES, Decision, FactType, Kind
+from memories.revising import absorb, close_overtaken_reviews, open_review, reassess, restate, stronger_type
+from memories.vocabulary import Decision, FactType, Kind
 
 # Copies that race each other arrive a little out of order. That is no reason for a revision.
 WORTH_BACKDATING = timedelta(hours=1)
@@ -49,6 +49,9 @@ def admit(judgement: Judgement, cite: Cite) -> Outcome:
     family = revision.family
     family.last_seen_at = max(family.last_seen_at, assertion.said_at)
     family.key = family.key or assertion.key
+    if plan.home:
+        is_newest = not plan.home.late and plan.verdict.decision not in REPEATS
+        family.type = _type_after(family, assertion, is_newest)
     if assertion.key:
         put_in_order(family)
     _affect_others(plan, revision)
@@ -90,7 +93,7 @@ def _join(judgement: Judgement, home: Pairing, cite: Cite) -> Revision:
     revision = add_revision(_next_to(judgement.assertion, home), judgement.indexable)
     cite(revision)
     if not home.late:
-        _take_traits(family, judgement.assertion)
+        family.metadata = judgement.assertion.metadata or family.metadata
     elif home.verdict.decision is Decision.REFINEMENT:
         copy_evidence(home.revision.evidence.all(), revision)
     elif home.verdict.decision is Decision.REVISION:
@@ -142,12 +145,15 @@ def _draft(assertion: Assertion, family: Family, verdict: Verdict) -> Revision:
     return describe(revision)
 
 
-def _take_traits(family: Family, assertion: Assertion) -> None:
-    """A lasting fact does not become a passing one by being revised, nor a safety fact an ordinary one."""
-    weakens = family.type == FactType.SAFETY or (assertion.type in PASSING_TYPES and not assertion.key)
-    if assertion.type and not weakens:
-        family.type = assertion.type
-    family.metadata = assertion.metadata or family.metadata
+def _type_after(family: Family, assertion: Assertion, is_newest: bool) -> str:
+    if not (is_newest and assertion.type):
+        return stronger_type(family.type, assertion.type) if assertion.type == FactType.SAFETY else family.type
+    # A key's new value brings its own lifetime.
+    return (
+        assertion.type
+        if assertion.key and family.type != FactType.SAFETY
+        else stronger_type(assertion.type, family.type)
+    )
 
 
 def _affect_others(plan: Plan, revision: Revision) -> None:
@@ -166,6 +172,8 @@ def _end(pairing: Pairing, successor: Revision) -> None:
     """One statement is one family's revision. Any other fact that it retires is given an end instead."""
     known, start, verdict = pairing.revision, pairing.period.start, pairing.verdict
     end = start if verdict.decision is Decision.REVISION else max(start, successor.valid_from)
-    restate(known, pairing.family, Decision.SUPERSESSION, verdict.reason, corrects=known.number, valid_until=end)
+    # It keeps its own evidence, so that deleting its words reaches it. `said_at` ties it to what ended it.
+    closing = {"corrects": known.number, "valid_until": end, "said_at": successor.said_at}
+    restate(known, pairing.family, Decision.SUPERSESSION, verdict.reason, evidence=None, **closing)
     close_overtaken_reviews(pairing.family)
     reassess(pairing.family)

@@ -14,7 +14,7 @@ from memories.profile import profile_of
 from memories.records import MemoryRecord, load_record
 from memoryhub.api import routers
 from memoryhub.api.access import READ, WRITE, ApiRequest
-from memoryhub.api.replies import reply
+from memoryhub.api.replies import QueryInput, reply
 
 
 class Edit(inputs.Input):
@@ -27,6 +27,10 @@ class Edit(inputs.Input):
 class Merge(inputs.Input):
     into: UUID
     reason: inputs.Query | None = None
+
+
+class OfSubject(QueryInput):
+    subject: inputs.Identifier
 
 
 @routers.memories.patch("/memories/{uuid:id}", auth=WRITE, response=MemoryRecord)
@@ -55,7 +59,7 @@ def merge(request: ApiRequest, id: UUID, body: Merge) -> HttpResponse:
 
 
 @routers.subjects.get("/profile", auth=READ, response=dict[str, list[MemoryRecord]])
-def get_profile(request: ApiRequest, subject: Query[inputs.Identifier]) -> HttpResponse:
+def get_profile(request: ApiRequest, query: Query[OfSubject]) -> HttpResponse:
     """The facts that hold now, by type. A subject of whom nothing is known has an empty profile."""
-    known = Subject.objects.in_project(request.auth.project).filter(name=subject).first()
+    known = Subject.objects.in_project(request.auth.project).filter(name=query.subject).first()
     return reply(profile_of(known) if known else {})

@@ -78,10 +78,11 @@ def _heir(merged: Family) -> Family | None:
 
 
 def _saying(near: Neighbour, assertion: Assertion) -> Period | None:
-    """The period next to the statement that has its very words; for a key, its stated end too."""
+    """The period next to the statement that has its very words; for a key, their case and its stated end too."""
     for period in filter(None, (near.before, near.after)):
-        same_end = not assertion.key or period.revision.valid_until == assertion.valid_until
-        if same_end and period.revision.text.casefold() == assertion.text.casefold():
+        known = period.revision
+        exactly = (known.text, known.valid_until) == (assertion.text, assertion.valid_until)
+        if exactly or (not assertion.key and known.text.casefold() == assertion.text.casefold()):
             return period
     return None
 

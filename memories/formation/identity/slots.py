@@ -29,7 +29,7 @@ def put_in_order(family: Family) -> None:
 
 
 def _value(revision: Revision) -> object:
-    return revision.text.casefold(), revision.valid_until
+    return revision.text, revision.valid_until
 
 
 def _statements(family: Family, revisions: list[Revision]) -> dict[Evidence, Revision]:

@@ -146,6 +146,20 @@ def test_one_change_ends_every_fact_that_it_conflicts_with(hub):
     assert outdated == {"I live in Prague.", "I live in Warsaw."}
 
 
+def test_keyed_values_that_differ_only_in_case_are_two_values(hub):
+    hub.state("Branch is Release-A", key="branch", at=JAN)
+    hub.state("Branch is release-a", key="branch", at=FEB)
+
+    assert active(hub) == ["Branch is release-a"]
+
+
+def test_a_fact_repeated_as_a_safety_fact_becomes_one(hub):
+    for type_ in ("state", "safety", "preference"):
+        hub.state("I avoid nuts.", type=type_)
+
+    assert [(fact["type"], fact["valid_until"]) for fact in hub.facts()] == [("safety", None)]
+
+
 def test_news_of_a_move_settles_the_review_that_it_answers(hub):
     hub.state("I live in Prague.", at=JAN)
     hub.state("I live in Warsaw.", at=FEB)

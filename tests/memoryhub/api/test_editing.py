@@ -80,11 +80,20 @@ def test_a_merge_pools_evidence_and_later_repeats_follow_it(hub, path):
     assert hub.request("PATCH", f"/memories/{other}", {"pinned": True}).status_code == 409
 
 
-def test_a_merge_stays_within_one_subject_and_kind(hub, other_hub, path):
+def test_a_merge_gives_a_safety_fact_no_lifetime(hub):
+    passing = hub.state("I avoid nuts.", key="a", type="state")["memory_id"]
+    safety = hub.state("I am allergic to nuts.", key="b", type="safety")["memory_id"]
+
+    kept = hub.post(f"/memories/{safety}/merge", {"into": passing})
+    assert (kept["type"], kept["valid_until"]) == ("safety", None)
+
+
+def test_a_merge_stays_within_one_subject_kind_and_scope(hub, other_hub, path):
     refused = {
         hub.get(path)["id"]: 422,
         hub.memories(kind="episodic")[0]["id"]: 422,
         hub.state("I keep bees.", subject="bo")["memory_id"]: 422,
+        hub.state("I keep bees.", scope={"agent": "farm"})["memory_id"]: 422,
         other_hub.state("I keep bees.")["memory_id"]: 404,
     }
 
@@ -102,3 +111,4 @@ def test_the_profile_holds_what_is_true_now_by_type(hub, other_hub):
     profile = {type_: [fact["text"] for fact in facts] for type_, facts in hub.get("/profile", subject="ada").items()}
     assert profile == {"preference": ["The theme is light."], "safety": ["Peanuts are dangerous."]}
     assert other_hub.get("/profile", subject="ada") == {}
+    assert hub.request("GET", "/profile", subject="ada", kind="episodic").status_code == 422

@@ -54,6 +54,17 @@ def test_each_action_has_its_effect_and_undo_takes_it_all_back(hub, review, body
     assert recalled(hub) == [NEW]
 
 
+def test_an_accepted_safety_fact_stays_one_until_that_is_undone(hub):
+    path = f"/memories/{hub.state('I eat peanuts.', key='nuts', type='preference', at=JAN)['memory_id']}"
+    hub.state("I am allergic to peanuts.", key="nuts", type="safety", at=FEB)
+    [review] = hub.get("/reviews")["items"]
+
+    resolve(hub, review, "changed")
+    assert hub.get(path)["type"] == "safety"
+    hub.post(f"/reviews/{review['id']}/undo")
+    assert hub.get(path)["type"] == "preference"
+
+
 def test_a_second_resolver_is_told_what_was_decided(hub, review):
     resolve(hub, review, "keep_both")
     second = resolve(hub, review, "changed")

@@ -16,7 +16,7 @@ from lifecycle.deletion.removal import Removal
 from lifecycle.deletion.sources import blank_observations, cut_candidates, strip_emptied
 from memories.models import Candidate, Evidence, Family, Observation, Review, Revision, Subject, Transition
 from memories.models.revision import SYSTEM
-from memories.revising import reassess
+from memories.revising import reassess, take_back_endings
 from memories.settle import settle, settle_episodes
 from memories.vocabulary import Origin
 from retrieval.log_removal import scrub_queries
@@ -61,7 +61,9 @@ def purge(subject: Subject, removal: Removal, *, actor: str) -> Counter[str]:
     removed = delete_families(subject, gone, actor=actor)
     cut_candidates(subject, holes, reach.claims)
     strip_emptied(subject, holes)
+    said_at = set(Observation.objects.filter(pk__in=removal.observations).values_list("observed_at", flat=True))
     _delete_observations(subject, removal.observations, actor=actor)
+    take_back_endings(subject.pk, said_at)
 
     for family in Family.objects.filter(pk__in=neighbours):
         settle(family)

@@ -146,6 +146,15 @@ def test_one_change_ends_every_fact_that_it_conflicts_with(hub):
     assert outdated == {"I live in Prague.", "I live in Warsaw."}
 
 
+def test_deleting_a_change_brings_back_every_fact_that_it_ended(hub):
+    hub.say("I live in Prague.", at=JAN)
+    hub.say("I live in Warsaw.", at=FEB)
+    hub.call("DELETE", f"/observations/{hub.say('I moved to Vienna.', at=JUN)['id']}")
+
+    assert [fact["text"] for fact in hub.facts(status="disputed")] == ["I live in Prague.", "I live in Warsaw."]
+    assert not any(episode["outdated"] for episode in hub.memories(kind="episodic"))
+
+
 def test_keyed_values_that_differ_only_in_case_are_two_values(hub):
     hub.state("Branch is Release-A", key="branch", at=JAN)
     hub.state("Branch is release-a", key="branch", at=FEB)

@@ -59,7 +59,7 @@ def covers(keeper: str, lesser: str, model: Entailment) -> bool:
         return False
     if any(getattr(one, trait) != getattr(other, trait) for trait in ("figures", "names", "negated", "tense", "owner")):
         return False
-    return model.read(one.text, other.text).entails >= LEAST_ENTAILMENT
+    return one.text == other.text or model.read(one.text, other.text).entails >= LEAST_ENTAILMENT
 
 
 def _shelf(family: Family) -> tuple[object, ...]:

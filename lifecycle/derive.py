@@ -1,7 +1,6 @@
 """Writing one derived memory from its source episodes, or withdrawing it."""
 
 from collections.abc import Hashable, Sequence
-from contextlib import suppress
 from uuid import UUID
 
 from pydantic import BaseModel, Field
@@ -76,7 +75,7 @@ def derive(lease: Lease, pattern: Pattern) -> bool:
         return False
 
     llm = get_llm(lease.record_usage)
-    judgement = judge(_assertion(evidence, _wording(evidence, occasions, llm)), policy, llm)
+    judgement = judge(_assertion(evidence, occasions, llm), policy, llm)
     with lease.step():
         sources = set(standing.values_list("current_revision", flat=True))
         if lease.subject.facts_version != judgement.facts_version or sources != {row.revision_id for row in evidence}:
@@ -97,25 +96,25 @@ def _is_one_fact_repeated(pattern: Pattern) -> bool:
     return bool(set.intersection(*facts))
 
 
-def _wording(evidence: Sequence[Evidence], occasions: int, llm: Llm | None) -> str:
+def _lesson(texts: Sequence[str], llm: Llm) -> str | None:
+    """None where the reply is of no use; the sources' own words then serve."""
+    try:
+        lesson = llm.ask(INSTRUCTIONS, {"experiences": [text[:SOURCE_LENGTH] for text in texts]}, Lesson).lesson
+    except BadReply:
+        return None
+    return mask_credentials(lesson.strip()) if language_of(lesson) is language_of(" ".join(texts)) else None
+
+
+def _assertion(evidence: Sequence[Evidence], occasions: int, llm: Llm | None) -> Assertion:
     texts = [
         gist_of_event(row.revision.family) if row.observation.form == Form.EVENT else row.revision.text
         for row in evidence
     ]
-    if llm:
-        # Where the LLM's reply is of no use, the sources' own words still are.
-        with suppress(BadReply):
-            lesson = llm.ask(INSTRUCTIONS, {"experiences": [text[:SOURCE_LENGTH] for text in texts]}, Lesson).lesson
-            if language_of(lesson) is language_of(" ".join(texts)):
-                return mask_credentials(lesson.strip())
-    return describe_pattern(texts, occasions)
-
-
-def _assertion(evidence: Sequence[Evidence], text: str) -> Assertion:
-    latest = evidence[-1].revision
+    lesson, latest = _lesson(texts, llm) if llm else None, evidence[-1].revision
     return Assertion(
         subject_id=latest.subject_id,
-        statement=text,
+        statement=lesson or describe_pattern(texts, occasions),
+        quoted=not lesson,
         said_at=latest.said_at,
         valid_from=latest.said_at,
         utc_offset=latest.utc_offset,

@@ -28,6 +28,12 @@ def test_an_operator_finds_and_edits_a_memory(page, observe, api):
     assert page.url.endswith("/memories/")
 
     page.get_by_role("link", name="我养了两只山羊。").click()
+    expect(page.get_by_role("heading", name="Revisions")).to_be_visible()
+    page.go_back()
+    expect(page.get_by_role("searchbox")).to_have_value("山羊")
+    expect(page.locator("tbody tr")).to_have_count(1)
+
+    page.get_by_role("link", name="我养了两只山羊。").click()
     page.get_by_role("link", name="Edit").click()
     page.get_by_label("Text").fill("我养了三只山羊。")
     page.get_by_label("Reason").fill("One was born.")

@@ -73,9 +73,5 @@ document.addEventListener("htmx:beforeRequest", (event) => {
 });
 
 document.addEventListener("htmx:afterRequest", (event) => {
-  const aborted = event.detail.successful === undefined;
-  if (!aborted) document.getElementById("offline").hidden = event.detail.successful;
-});
-document.addEventListener("htmx:sendError", () => {
-  document.getElementById("offline").hidden = false;
+  document.getElementById("offline").hidden = Boolean(event.detail.successful);
 });

@@ -59,6 +59,10 @@ class LiveHub:
         wait_until(lambda: not self.up.running or is_ready(self.url))
         assert self.up.running, self.output
 
+    def stop(self):
+        self.up.ask_to_stop()
+        self.up.wait_or_kill(PATIENCE_SECONDS)
+
     @property
     def output(self):
         return self.up.log.read_text()
@@ -119,4 +123,4 @@ def running_hub(**settings):
             hub.start()
             yield hub
         finally:
-            hub.up.stop()
+            hub.stop()

@@ -59,7 +59,9 @@ class Child:
                 user=uid,
                 group=gid,
                 extra_groups=[] if self.user else None,
-                start_new_session=True,  # Ctrl-C reaches the parent alone, which stops its children in order
+                # Ctrl-C reaches the parent alone, which stops its children in order. A new session would do that too,
+                # but Linux shares the CPU evenly between sessions, whatever a worker's --nice.
+                process_group=0,
                 preexec_fn=(lambda: libc.prctl(PR_SET_PDEATHSIG, self.stop_signal))
                 if sys.platform == "linux"
                 else None,

@@ -177,7 +177,7 @@ def test_a_web_worker_stays_under_700_mb_and_the_whole_under_5_gb(phases):
 
 
 def test_a_warm_restart_is_ready_within_20_seconds(full_hub, phases):
-    full_hub.up.stop()
+    full_hub.stop()
     start = time.monotonic()
     full_hub.start()
     seconds = time.monotonic() - start

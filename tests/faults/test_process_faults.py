@@ -123,6 +123,7 @@ def test_random_kills_lose_nothing_double_nothing_and_revive_nothing(live_hub, p
             wait_until_formed(client, probe.json()["id"])
             with live_hub.database() as database:
                 assert violations(database) == {}
+            print(f"{injected.total()} of {wanted} faults: recovered")
     live_hub.settle()
 
     with live_hub.database() as database, live_hub.client() as client:

@@ -7,6 +7,7 @@ from django.db import DatabaseError, connection
 from django.urls import get_resolver
 from gunicorn.app.base import BaseApplication
 from gunicorn.glogging import Logger
+from gunicorn.workers.gthread import ThreadWorker
 
 from memories.search.active_model import active_name
 from memoryhub.health import embedder_problem
@@ -32,13 +33,22 @@ class RootLogger(Logger):  # type: ignore[misc]
         self.error_log.setLevel(logging.WARNING)
 
 
+class Worker(ThreadWorker):  # type: ignore[misc]
+    def murder_pending(self) -> None:
+        """A connection that has sent nothing, such as a browser's spare one, must not hold up a stop."""
+        if not self.alive:
+            for silent in self.pending_conns:
+                silent.timeout = 0
+        super().murder_pending()
+
+
 class Server(BaseApplication):  # type: ignore[misc]
     def load_config(self) -> None:
         host = f"[{settings.HOST}]" if ":" in settings.HOST else settings.HOST
         options = {
             "bind": f"{host}:{settings.PORT}",
             "workers": settings.WEB_WORKERS,
-            "worker_class": "gthread",
+            "worker_class": f"{__name__}.Worker",
             # A proxied chat holds its thread until the model has finished; these never come out of recall's share.
             "threads": settings.WEB_THREADS + settings.PROXY_STREAMS,
             "timeout": 120,

@@ -39,7 +39,7 @@ def test_a_process_left_by_a_killed_parent_is_ended(folder):
 
 
 def test_a_stranger_that_took_over_a_recorded_id_is_left_alone(folder):
-    with subprocess.Popen(SLEEP, start_new_session=True) as stranger:
+    with subprocess.Popen(SLEEP, process_group=0) as stranger:
         child = Child("sleeper", SLEEP, folder)
         child.pid_file.write_text(f"{stranger.pid} 1000.0")
         child.end_leftover()

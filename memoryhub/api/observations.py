@@ -10,12 +10,13 @@ from pydantic import BaseModel, Field, JsonValue
 from memories.inputs import Identifier
 from memories.models import Observation, ObservationStatus
 from memories.observation_input import ObservationInput
-from memories.observe import observe, wait_until_formed
+from memories.observe import observe
 from memories.status import Backlog, backlog_of
 from memories.vocabulary import Decision, Kind
 from memoryhub.api import routers
 from memoryhub.api.access import READ, WRITE, ApiRequest
 from memoryhub.api.replies import QueryInput, reply
+from memoryhub.waiting import wait_for
 
 MAX_WAIT_SECONDS = 120
 
@@ -64,7 +65,7 @@ def create_observation(request: ApiRequest, body: ObservationInput, headers: Hea
 def get_observation(request: ApiRequest, id: UUID, query: Query[Waiting]) -> HttpResponse:
     """How far it has come, and what became of each candidate."""
     observation = Observation.objects.find(request.auth.project, id)
-    wait_until_formed(observation, min(query.wait, MAX_WAIT_SECONDS))
+    wait_for(observation, min(query.wait, MAX_WAIT_SECONDS))
     decided = observation.candidates.exclude(decision="").exclude(family__deleting=True).order_by("part", "start", "id")
     return reply(
         ObservationRecord(

@@ -1,16 +1,13 @@
 """add, its event, update and feedback."""
 
-import threading
 from uuid import UUID
-
-from django.conf import settings
 
 from memories.editing import edit_memory, replace_metadata
 from memories.errors import Invalid
 from memories.inputs import parse
 from memories.models import ApiKey, Family, Observation, ObservationStatus
 from memories.observation_input import MessageInput, ObservationInput
-from memories.observe import observe, wait_until_formed
+from memories.observe import observe
 from memories.vocabulary import Decision, Permission
 from memoryhub.api.access import ApiRequest
 from memoryhub.integrations.calls import body_of
@@ -19,6 +16,7 @@ from memoryhub.integrations.mem0.memories import listed, shown
 from memoryhub.integrations.mem0.owners import Owner
 from memoryhub.integrations.mem0.shapes import Add, BatchUpdate, Update, Verdict, read
 from memoryhub.integrations.messages import INSTRUCTIONS, storable_message
+from memoryhub.waiting import wait_for
 from retrieval.feedback import give_feedback
 from retrieval.models import Delivery
 
@@ -35,20 +33,14 @@ EVENTS = {
     Decision.REINFORCEMENT: "NOOP",
 }
 
-# A flood of adds must leave threads for searches.
-_waiting = threading.Semaphore(max(1, settings.WEB_THREADS // 2))
-
 
 def add(request: ApiRequest) -> object:
     """Waits for the memories where it can, since code written for mem0 searches straight after it adds."""
     given = read(Add, body_of(request))
     fields = parse(Owner, given.ids).place | {"observed_at": given.timestamp, "metadata": given.metadata}
     observation = observe(request.auth.project, parse(ObservationInput, fields | _content(given)))
-    if not given.async_mode and _waiting.acquire(blocking=False):
-        try:
-            wait_until_formed(observation, WAIT_SECONDS)
-        finally:
-            _waiting.release()
+    if not given.async_mode:
+        wait_for(observation, WAIT_SECONDS)
     return _event(request.auth, observation)
 
 

@@ -16,6 +16,8 @@ import httpx
 from django.conf import settings
 from ninja.errors import HttpError
 
+from memoryhub.waiting import places
+
 CONNECT_SECONDS = 10
 WATCH_SECONDS = 0.2
 PASSED_HEADERS = ("content-type", "retry-after", "x-should-retry", "x-ratelimit-", "openai-processing-ms")
@@ -41,7 +43,6 @@ class Upstream:
     def __init__(self, client_left: Callable[[], bool]) -> None:
         if not settings.UPSTREAM_BASE_URL:
             raise HttpError(501, "The proxy has no upstream: set MEMORYHUB_UPSTREAM_BASE_URL")
-        places = _places(settings.PROXY_STREAMS)
         if not places.acquire(blocking=False):
             raise HttpError(429, f"Over the limit of {settings.PROXY_STREAMS} open upstream calls a web process")
         self._undo: list[Callable[[], object]] = [places.release]
@@ -98,16 +99,6 @@ class Upstream:
 
 
 _first_use = threading.Lock()
-
-
-def _places(count: int) -> threading.Semaphore:
-    with _first_use:
-        return _semaphore(count)
-
-
-@cache
-def _semaphore(count: int) -> threading.Semaphore:
-    return threading.Semaphore(count)
 
 
 def _connections() -> tuple[asyncio.AbstractEventLoop, httpx.AsyncClient]:

@@ -1,8 +1,11 @@
 import json
+import threading
+from unittest.mock import Mock
 
 import pytest
 
 from memories.models import Job, Observation, Subject
+from memoryhub import waiting
 from tests.hub import run_jobs
 
 NOTE = {"subject": "ada", "text": "The kiln cracked overnight."}
@@ -111,6 +114,19 @@ def test_waiting_ends_when_the_time_is_up(hub):
     observation = hub.send(text="The kiln cracked.")
 
     assert hub.get(f"/observations/{observation}", wait=0.05)["status"] == "pending"
+
+
+def test_a_request_waits_only_where_a_thread_can_be_spared(hub, monkeypatch):
+    observation, waits = hub.send(text="The kiln cracked."), Mock()
+    monkeypatch.setattr(waiting, "places", threading.Semaphore(1))
+    monkeypatch.setattr(waiting, "wait_until_formed", waits)
+
+    with waiting.places:
+        assert hub.get(f"/observations/{observation}", wait=60)["status"] == "pending"
+    assert waits.call_count == 0
+    for _ in range(2):
+        hub.get(f"/observations/{observation}", wait=60)
+    assert waits.call_count == 2
 
 
 def test_pages_cover_every_memory_once_in_a_fixed_number_of_queries(hub, django_assert_num_queries):

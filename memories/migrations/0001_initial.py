@@ -33,6 +33,17 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="ActiveModel",
+            fields=[
+                ("id", models.PositiveSmallIntegerField(default=1, primary_key=True, serialize=False)),
+                ("name", models.CharField(max_length=255)),
+                ("baseline", models.FloatField()),
+            ],
+            options={
+                "constraints": [models.CheckConstraint(condition=models.Q(("id", 1)), name="one_active_model")],
+            },
+        ),
+        migrations.CreateModel(
             name="Family",
             fields=[
                 ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
@@ -200,27 +211,6 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
-            name="Entry",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("valid_from", models.DateTimeField()),
-                ("valid_until", models.DateTimeField(blank=True, null=True)),
-                ("length", models.PositiveIntegerField()),
-                (
-                    "family",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="entries", to="memories.family"
-                    ),
-                ),
-                (
-                    "revision",
-                    models.OneToOneField(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="entry", to="memories.revision"
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
             name="Subject",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -286,29 +276,6 @@ class Migration(migrations.Migration):
                     "subject",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE, related_name="reviews", to="memories.subject"
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Posting",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("term", models.CharField(max_length=64)),
-                ("count", models.PositiveIntegerField()),
-                (
-                    "entry",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="postings", to="memories.entry"
-                    ),
-                ),
-                (
-                    "subject",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="memories.subject",
                     ),
                 ),
             ],
@@ -500,12 +467,41 @@ class Migration(migrations.Migration):
                 "verbose_name_plural": "evidence",
             },
         ),
-        migrations.AddField(
-            model_name="entry",
-            name="subject",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.CASCADE, related_name="+", to="memories.subject"
-            ),
+        migrations.CreateModel(
+            name="Entry",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[("episodic", "episodic"), ("semantic", "semantic"), ("summary", "summary")],
+                        max_length=16,
+                    ),
+                ),
+                ("speaker", models.CharField(blank=True, max_length=255)),
+                ("valid_from", models.DateTimeField()),
+                ("valid_until", models.DateTimeField(blank=True, null=True)),
+                ("traits", models.BinaryField()),
+                ("terms", models.BinaryField()),
+                (
+                    "family",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="entries", to="memories.family"
+                    ),
+                ),
+                (
+                    "revision",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="entry", to="memories.revision"
+                    ),
+                ),
+                (
+                    "subject",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="memories.subject"
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="Derivation",
@@ -671,10 +667,6 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddIndex(
-            model_name="posting",
-            index=models.Index(fields=["subject", "term"], name="posting_term"),
-        ),
-        migrations.AddIndex(
             model_name="observation",
             index=models.Index(fields=["subject", "session", "observed_at"], name="observation_session"),
         ),
@@ -715,6 +707,29 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="family",
             index=models.Index(fields=["created_at", "id"], name="family_created"),
+        ),
+        migrations.AddIndex(
+            model_name="family",
+            index=models.Index(
+                condition=models.Q(
+                    ("deleting", True),
+                    ("stale", True),
+                    ("silenced", True),
+                    ("forgotten_at__isnull", False),
+                    ("merged_into__isnull", False),
+                    _connector="OR",
+                ),
+                fields=["subject"],
+                name="family_withheld",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="family",
+            index=models.Index(
+                condition=models.Q(("type", "safety"), ("pinned", True), _connector="OR"),
+                fields=["subject"],
+                name="family_standing",
+            ),
         ),
         migrations.AddConstraint(
             model_name="family",

@@ -4,6 +4,7 @@ import secrets
 
 from django.contrib.auth.models import User
 from django.db import transaction
+
 from memories.keys import create_key
 
 ADMIN = "admin"

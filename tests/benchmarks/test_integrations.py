@@ -58,9 +58,7 @@ def test_the_proxy_adds_at_most_one_and_a_half_context_calls_before_the_first_by
 
     context, direct, proxied = (statistics.median(times) * 1000 for times in zip(*rounds, strict=True))
     ratio = (proxied - direct) / context
-    print(
-        f"\n{stream=}: /context {context:.1f} ms, direct {direct:.1f}, proxied {proxied:.1f}: adds {ratio:.2f}x"
-    )
+    print(f"\n{stream=}: /context {context:.1f} ms, direct {direct:.1f}, proxied {proxied:.1f}: adds {ratio:.2f}x")
     assert ratio <= 1.5
 
 

@@ -7,20 +7,25 @@ from uuid import UUID
 from django.db.models import Exists, OuterRef
 
 from lifecycle.batches import preceding, since_last_run
+from lifecycle.deletion.dependents import DERIVATIVE_DELETED
 from lifecycle.derive import derive, gist_of_event, occasion_of, standing_episodes
+from lifecycle.overtaken import changed_facts, still_true
 from lifecycle.patterns import Experience, Pattern, find_patterns, themes_of
 from memories.jobs.lease import Lease
+from memories.jobs.names import JobName
+from memories.jobs.queue import enqueue
 from memories.language.speech import is_question
-from memories.models import Derivation, Evidence, Family, Subject, Transition
+from memories.models import Derivation, Evidence, Family, Lane, Subject, Transition
 from memories.models.family import FamilyQuerySet
 from memories.policy.lifecycle import LifecyclePolicy
 from memories.search import index
+from memories.settle import settle
 from memories.vocabulary import Form, Role
 
 
 def experiences_in(subject: Subject) -> FamilyQuerySet:
     """An assistant's words are nobody's experience, and a pattern that somebody deleted is not drawn again."""
-    unwanted = Transition.objects.filter(memory_id=OuterRef("pk"), action="derivative_deleted")
+    unwanted = Transition.objects.filter(memory_id=OuterRef("pk"), action=DERIVATIVE_DELETED)
     return standing_episodes(subject).filter(~Exists(unwanted), archived_at=None).exclude(role=Role.ASSISTANT)
 
 
@@ -43,6 +48,26 @@ def consolidate(lease: Lease, batch: Sequence[Family]) -> None:
         # A pattern that stored nothing would be found again, so stopping after it would never get further.
         if derive(lease, pattern):
             lease.take_turns()
+
+
+def may_be_overtaken(subject: Subject) -> FamilyQuerySet:
+    patterns = Family.objects.visible().filter(subject=subject, derived=True, edited=False)
+    changed = changed_facts(subject.pk)
+    if subject.maintained_at:
+        changed = changed.filter(updated_at__gte=subject.maintained_at)
+    return patterns if changed.exists() else patterns.none()
+
+
+def retire_overtaken(lease: Lease, batch: Sequence[Family]) -> None:
+    """Hide each pattern that gives a value which a fact has lost since, and have it redone."""
+    for pattern in batch:
+        evidence = list(pattern.current_revision.evidence.select_related("revision__family"))
+        if still_true(evidence) != evidence:
+            with lease.step():
+                for family in Family.objects.filter(pk=pattern.pk, current_revision=pattern.current_revision_id):
+                    family.stale = True
+                    settle(family)
+                enqueue(JobName.REDERIVE, Lane.KNOWLEDGE, lease.subject, once=True)
 
 
 def rederive(lease: Lease) -> None:

@@ -6,6 +6,7 @@ from uuid import UUID
 from pydantic import BaseModel, Field
 
 from lifecycle.batches import ACTOR
+from lifecycle.overtaken import still_true
 from lifecycle.patterns import Pattern, describe_pattern, themes_of
 from memories.families import add_revision, copy_evidence, record_transition
 from memories.formation.admit import admit
@@ -58,9 +59,8 @@ def derive(lease: Lease, pattern: Pattern) -> bool:
     policy = lease.job.project.policy
     standing = standing_episodes(lease.subject).filter(pk__in=pattern.sources)
     cited = Evidence.objects.filter(revision__in=standing.values("current_revision")).order_by("observed_at", "pk")
-    evidence = list(
-        cited.select_related("revision__family__current_revision", "observation").defer("observation__content")
-    )
+    cited = cited.select_related("revision__family__current_revision", "observation").defer("observation__content")
+    evidence = still_true(list(cited))
     occasions = len({occasion_of(row.observation.session, row.observation_id) for row in evidence})
     family = Family.objects.filter(pk=pattern.memory_id, deleting=False).first() if pattern.memory_id else None
 
@@ -78,7 +78,7 @@ def derive(lease: Lease, pattern: Pattern) -> bool:
     judgement = judge(_assertion(evidence, occasions, llm), policy, llm)
     with lease.step():
         sources = set(standing.values_list("current_revision", flat=True))
-        if lease.subject.facts_version != judgement.facts_version or sources != {row.revision_id for row in evidence}:
+        if lease.subject.facts_version != judgement.facts_version or sources != {row.revision_id for row in cited}:
             raise Again
         family = _redo(family, judgement, evidence) if family else _admit(judgement, evidence)
         if family.derived:

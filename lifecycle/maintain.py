@@ -26,6 +26,7 @@ class Stage:
 STAGES = (
     Stage(expire.may_expire, expire.expire),
     Stage(compact.may_compact, compact.compact),
+    Stage(consolidate.may_be_overtaken, consolidate.retire_overtaken),
     Stage(consolidate.may_consolidate, consolidate.consolidate),
     Stage(archive.may_archive, archive.archive),
 )

@@ -14,6 +14,8 @@ from memories.language.terms import terms
 
 MOST_SOURCES = 20
 NEIGHBOURS = 30
+# A member must be like the others on average, so it may be this much less like the newest one.
+SLACK = 0.1
 MOST_EXCERPTS = 5
 EXCERPT_LENGTH = 200
 
@@ -97,7 +99,7 @@ def _with_neighbours(
     groups = np.array([numbers.setdefault(experience.group, len(numbers)) for experience in experiences])
     for place, cosines in enumerate(vectors[first_new:] @ vectors.T, first_new):
         new = experiences[place]
-        alike = np.flatnonzero((cosines[:place] >= new.least_similarity) & (groups[:place] == groups[place]))
+        alike = np.flatnonzero((cosines[:place] >= new.least_similarity - SLACK) & (groups[:place] == groups[place]))
         yield new, [experiences[i] for i in alike[np.argsort(-cosines[alike], kind="stable")[:NEIGHBOURS]]]
 
 

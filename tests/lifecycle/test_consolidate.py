@@ -183,3 +183,46 @@ def test_a_slow_lesson_that_only_repeats_a_known_fact_does_not_hold_maintenance_
     maintain()
 
     assert (len(llm.asked("Lesson")), derived(hub)) == (1, [])
+
+
+def test_a_pattern_is_found_although_its_newest_source_is_much_like_only_one_of_the_others(hub):
+    notes = [
+        "导出报表时内存溢出，因为一次把全部订单读进了内存。",
+        "批量发送邮件的任务内存溢出，原因是把所有用户一次性加载。",
+        "夜间对账脚本内存溢出了，它没有分批读取流水。",
+    ]
+    report(hub, notes)
+    maintain()
+
+    assert [[row["quote"] for row in pattern["evidence"]] for pattern in derived(hub)] == [notes]
+
+
+@pytest.mark.parametrize("consolidated_first", [True, False])
+@pytest.mark.parametrize(
+    ("old", "new", "lines"),
+    [
+        (
+            "Our standup is on Monday mornings.",
+            "Our standup is on Wednesday mornings instead of Monday.",
+            ["The Monday standup ran long.", "Nobody came to the Monday standup.", "The Monday standup was loud."],
+        ),
+        (
+            "我们每周五发版。",
+            "我们每周二发版。",
+            ["周五发版又拖到了晚上。", "周五发版的时候出了故障。", "周五发版又延迟了。"],
+        ),
+    ],
+)
+def test_no_pattern_quotes_episodes_that_assume_a_value_since_changed(hub, old, new, lines, consolidated_first):
+    hub.state(old, key="day", at="2025-01-01T09:00:00Z")
+    report(hub, [*lines, *INCIDENTS])
+    if consolidated_first:
+        maintain()
+        assert len(derived(hub)) == 2
+    hub.state(new, key="day", at="2025-06-01T09:00:00Z")
+    maintain()
+
+    assert [row["quote"] for pattern in derived(hub) for row in pattern["evidence"]] == INCIDENTS
+    recorded = Transition.objects.count()
+    maintain()
+    assert Transition.objects.count() == recorded

@@ -8,7 +8,7 @@ from django.urls import reverse
 
 from memories.errors import Invalid
 from memories.inputs import Identifier, Input, parse
-from memories.models import Project
+from memories.models import Lane, Project
 from memoryhub.console.demo.tell import tell_story
 from memoryhub.console.overview import unserved_lanes
 
@@ -46,5 +46,6 @@ class Command(BaseCommand):
 
 
 def _need_workers() -> None:
-    if unserved_lanes():
+    # A worker that is deep in one long job shows as live in that lane alone.
+    if len(unserved_lanes()) == len(Lane):
         raise CommandError("No worker is running: start `memoryhub up`, and wait until it is ready.")

@@ -11,6 +11,8 @@ from memories.language.speech import is_filler
 from memories.language.terms import terms
 from memories.models import Candidate, Evidence
 
+# The columns of evidence and of a candidate that make a `Cut`.
+PLACE = ("observation_id", "part", "start", "end")
 # Indentation follows a line break, and so is no gap.
 _GAP = re.compile(r"(?<=\S) {2,}")
 
@@ -32,6 +34,9 @@ class Holes:
         for cut in cuts:
             self.spans[cut.observation, cut.part].append(Span(cut.start, cut.end))
         self.observations = {observation for observation, _ in self.spans if observation}
+
+    def overlap(self, cut: Cut) -> bool:
+        return any(map(Span(cut.start, cut.end).overlaps, self.spans.get((cut.observation, cut.part), ())))
 
     def within(self, row: Evidence | Candidate) -> list[Span]:
         """Those that overlap the row's span, counted from its start."""

@@ -6,12 +6,10 @@ from uuid import UUID
 
 from django.db.models import F, Max
 
-from lifecycle.deletion.cuts import Cut
+from lifecycle.deletion.cuts import PLACE, Cut
 from lifecycle.deletion.repeats import repeats_of
 from memories.models import Candidate, Evidence, Family, Observation
 from memories.vocabulary import Kind
-
-_PLACE = ("observation_id", "part", "start", "end")
 
 
 @dataclass(frozen=True)
@@ -28,7 +26,7 @@ def removal_of_memory(family: Family) -> Removal:
     cuts = cuts_of(memories)
     of_fact = family.kind == Kind.SEMANTIC and not family.derived
     if of_fact:
-        cuts |= frozenset(repeats_of(family, memories))
+        cuts |= repeats_of(family, memories)
     return Removal(memories=memories, cuts=cuts, of_fact=of_fact)
 
 
@@ -46,7 +44,7 @@ def cuts_of(memories: Collection[UUID]) -> frozenset[Cut]:
     cited = Evidence.objects.filter(revision__family__in=own)
     # A derived memory may have been said first-hand too.
     said = Candidate.objects.filter(family__in=memories, observation__isnull=False, start__lt=F("end"))
-    return frozenset(Cut(*place) for place in (*cited.values_list(*_PLACE), *said.values_list(*_PLACE)))
+    return frozenset(Cut(*place) for place in (*cited.values_list(*PLACE), *said.values_list(*PLACE)))
 
 
 def _with_merged(family: Family) -> frozenset[UUID]:

@@ -1,4 +1,4 @@
-"""Where a fact is repeated word for word and no evidence points: not yet formed, quoted, or echoed by the assistant."""
+"""Where a fact is repeated and no evidence points: not yet formed, quoted, or echoed by the assistant."""
 
 import re
 from bisect import bisect_left
@@ -6,13 +6,13 @@ from collections.abc import Collection, Iterator
 from itertools import accumulate
 from uuid import UUID
 
-from django.db.models import Q
-
-from lifecycle.deletion.cuts import Cut
+from lifecycle.deletion.cuts import PLACE, Cut, Holes
+from lifecycle.deletion.echoes import echoes_elsewhere, echoes_in_reply
+from lifecycle.deletion.passages import Passage, passages_holding, replies_to
 from memories.language.script import CJK
 from memories.language.sentences import split_sentences
 from memories.language.spans import Span
-from memories.language.terms import fold
+from memories.language.terms import fold, terms
 from memories.models import Evidence, Family, Observation
 from memories.vocabulary import Kind, Role
 
@@ -24,16 +24,33 @@ _IDEOGRAPH = re.compile(f"[{CJK}]")
 _END = re.compile(r"[.!。！]*")
 
 
-def repeats_of(fact: Family, memories: Collection[UUID]) -> Iterator[Cut]:
+def repeats_of(fact: Family, memories: Collection[UUID]) -> set[Cut]:
     """Not another speaker's words, nor those of a conflicting scope, nor those on which another fact rests."""
     said = Evidence.objects.filter(revision__family__in=memories).values_list("quote", "revision__text")
     phrases = {text for pair in said for text in pair if _WORD.search(text)}
+    found = echoed_in_replies(memories)
+    for passage in passages_holding(Observation.objects.filter(subject=fact.subject_id), set(map(_clue, phrases))):
+        for phrase in phrases if _may_repeat(fact, passage) else ():
+            found.update(map(passage.cut, occurrences(phrase, passage.text)))
+            if passage.role == Role.ASSISTANT:
+                found.update(map(passage.cut, echoes_elsewhere(phrase, fact.speaker, passage.text)))
+
     facts = Family.objects.filter(subject=fact.subject_id, kind=Kind.SEMANTIC, derived=False).exclude(pk__in=memories)
-    for place, text in _texts(fact, {max(_WORD.findall(phrase), key=len) for phrase in phrases}):
-        if spans := {span.shifted(place.start) for phrase in phrases for span in occurrences(phrase, text)}:
-            cited = Evidence.objects.filter(observation=place.observation, part=place.part, revision__family__in=facts)
-            needed = [row.span for row in cited]
-            yield from (place._replace(start=s.start, end=s.end) for s in spans if not any(map(s.overlaps, needed)))
+    cited = Evidence.objects.filter(observation__in={cut.observation for cut in found}, revision__family__in=facts)
+    needed = Holes(Cut(*place) for place in cited.values_list(*PLACE))
+    return {cut for cut in found if not needed.overlap(cut)}
+
+
+def echoed_in_replies(memories: Collection[UUID]) -> set[Cut]:
+    """Where the assistant gave back a fact among these memories, in its answer to it."""
+    facts = Family.objects.filter(pk__in=memories, kind=Kind.SEMANTIC, derived=False)
+    said = Evidence.objects.filter(revision__family__in=facts).select_related("revision", "observation", "episode")
+    return {
+        reply.cut(sentence)
+        for row in said.iterator(20)
+        for reply in replies_to(row)
+        for sentence in echoes_in_reply(row.revision.text, reply.text)
+    }
 
 
 def occurrences(phrase: str, text: str) -> Iterator[Span]:
@@ -59,22 +76,11 @@ def _joined(words: list[str]) -> str:
     return "".join(f"\0{fold(word)}" for word in words) + "\0"
 
 
-def _texts(fact: Family, clues: Collection[str]) -> Iterator[tuple[Cut, str]]:
-    """The parts that may hold one of the words, or their quotes where the observation is past retention."""
-    in_content, in_quote = Q(pk=None), Q(pk=None)
-    for clue in clues:
-        in_content, in_quote = in_content | Q(content__icontains=clue), in_quote | Q(quote__icontains=clue)
-    for observation in Observation.objects.filter(in_content, subject=fact.subject_id).iterator(20):
-        for number, part in enumerate(observation.parts):
-            if _may_repeat(fact, part.speaker, part.role, observation.scope):
-                yield Cut(observation.pk, number, 0, len(part.text)), part.text
-    quotes = Evidence.objects.filter(in_quote, subject=fact.subject_id, observation__purged_at__isnull=False)
-    for row in quotes.filter(revision__family__kind=Kind.EPISODIC).select_related("revision__family").iterator():
-        episode = row.revision.family
-        if _may_repeat(fact, episode.speaker, episode.role, episode.scope):
-            yield Cut(row.observation_id, row.part, row.start, row.end), row.quote
+def _clue(phrase: str) -> str:
+    """A word that each repeat has too: no pronoun, which an echo turns round."""
+    return str(max(_WORD.findall(phrase), key=lambda word: (bool(terms(word)), len(word))))
 
 
-def _may_repeat(fact: Family, speaker: str, role: str | None, scope: dict[str, str]) -> bool:
-    agrees = all(scope.get(name, value) == value for name, value in fact.scope.items())
-    return agrees and (speaker == fact.speaker or role in (Role.ASSISTANT, Role.TOOL, Role.SYSTEM))
+def _may_repeat(fact: Family, passage: Passage) -> bool:
+    agrees = all(passage.scope.get(name, value) == value for name, value in fact.scope.items())
+    return agrees and (passage.speaker == fact.speaker or passage.role in (Role.ASSISTANT, Role.TOOL, Role.SYSTEM))

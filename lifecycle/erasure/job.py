@@ -34,11 +34,8 @@ def advance(erasure_id: UUID) -> bool:
         return True
 
     if subject:
-        if erasure.of_speaker:
-            removed = erase_speaker_batch(subject, erasure.speaker, actor=erasure.actor)
-        else:
-            removed = erase_subject_batch(subject)
-        if removed:
+        removed = erase_speaker_batch(subject, erasure) if erasure.of_speaker else erase_subject_batch(subject)
+        if removed is not None:
             pending.update(counts=added(erasure.counts, removed))
             return False
         clear_or_wait(subject.pk)

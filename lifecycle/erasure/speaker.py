@@ -1,17 +1,25 @@
-"""One speaker within a shared subject: their messages, and the memories that were formed from them."""
+"""One speaker within a shared subject: their messages, the memories formed from them, and the assistant's echoes."""
 
 import json
 from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
 from uuid import UUID
 
 from django.db import connection
 from django.db.models import Q, QuerySet
 from django.db.models.expressions import RawSQL
 
+from lifecycle.deletion.cuts import Cut
 from lifecycle.deletion.dependents import dependents_of, drop_emptied_sessions, redo
+from lifecycle.deletion.echoes import mentions
+from lifecycle.deletion.passages import passages_holding
 from lifecycle.deletion.purge import delete_families, purge
 from lifecycle.deletion.removal import Removal, cuts_of
+from lifecycle.deletion.repeats import echoed_in_replies
+from lifecycle.models import Erasure
 from memories.models import Candidate, Family, Observation, Subject
+from memories.vocabulary import Role
 from retrieval.models import LoggedRecall
 
 BATCH_SIZE = 200
@@ -79,8 +87,19 @@ def hide_speaker(subject: Subject, speaker: str, *, actor: str) -> Counter[str]:
     return removed + delete_families(subject, secondary, actor=actor)
 
 
-def erase_speaker_batch(subject: Subject, speaker: str, *, actor: str) -> Counter[str]:
-    """Empty where none of the hidden memories was left."""
-    hidden = families_of(subject, speaker).filter(deleting=True)
-    memories = frozenset(hidden.values_list("pk", flat=True)[:BATCH_SIZE])
-    return purge(subject, Removal(memories=memories, cuts=cuts_of(memories)), actor=actor) if memories else Counter()
+def erase_speaker_batch(subject: Subject, erasure: Erasure) -> Counter[str] | None:
+    """Their hidden memories, then the assistant's sentences that name them. None where nothing was left."""
+    # Facts go before the episodes by which the answers to them are found.
+    hidden = families_of(subject, erasure.speaker).filter(deleting=True).order_by("-kind")
+    if memories := frozenset(hidden.values_list("pk", flat=True)[:BATCH_SIZE]):
+        removal = Removal(memories=memories, cuts=cuts_of(memories) | echoed_in_replies(memories))
+    else:
+        removal = Removal(cuts=frozenset(islice(_named_by_assistant(subject, erasure), BATCH_SIZE)))
+    return purge(subject, removal, actor=erasure.actor) if removal.memories or removal.cuts else None
+
+
+def _named_by_assistant(subject: Subject, erasure: Erasure) -> Iterator[Cut]:
+    earlier = subject.observations.filter(received_at__lte=erasure.accepted_at)
+    for passage in passages_holding(earlier, [erasure.speaker]):
+        if passage.role == Role.ASSISTANT:
+            yield from map(passage.cut, mentions(erasure.speaker, passage.text))

@@ -14,8 +14,8 @@ from retrieval.models import LoggedRecall
 BATCH_SIZE = 500
 
 
-def erase_subject_batch(subject: Subject) -> Counter[str]:
-    """Empty where only the subject's own row is left."""
+def erase_subject_batch(subject: Subject) -> Counter[str] | None:
+    """None where only the subject's own row is left."""
     if recalls := erase_recalls(subject):
         return Counter({LoggedRecall._meta.label: recalls})
     # Candidates first, which deleting a family would only update; then families, which take the search tables along.
@@ -23,7 +23,7 @@ def erase_subject_batch(subject: Subject) -> Counter[str]:
     for rows in (*first, subject.observations.all(), *_rows_of(subject.pk)):
         if batch := list(rows.values_list("pk", flat=True)[:BATCH_SIZE]):
             return _delete(rows.model._base_manager.filter(pk__in=batch))
-    return Counter()
+    return None
 
 
 def finish_subject(subject: Subject) -> None:

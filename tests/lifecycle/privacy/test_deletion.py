@@ -219,7 +219,7 @@ def test_a_deleted_fact_goes_wherever_it_is_repeated_word_for_word(hub, past_ret
     delete(hub, memory(hub, MARKER))
     run_jobs()
     assert places_holding(MARKER) == set()
-    assert "The ferry was late. You wrote:" in texts(hub)
+    assert "The ferry was late." in texts(hub)
 
 
 def test_the_same_words_stay_as_another_speakers_or_another_scopes_fact(hub):

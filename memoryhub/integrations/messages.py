@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 
 INSTRUCTIONS = ("system", "developer")
-SAID = ("role", "content", "refusal", "tool_calls", "function_call")
+WORDS = ("content", "refusal", "tool_calls", "function_call")
 
 
 def storable_message(message: Mapping[str, object]) -> dict[str, object]:
     """Without the fields that providers add. Only a user's `name` is a speaker: on a tool's output it is the tool's."""
     speaker = message.get("name") if message.get("role") == "user" else None
-    return {field: message.get(field) for field in SAID} | {"name": speaker or None}
+    return {field: message.get(field) for field in ("role", *WORDS)} | {"name": speaker or None}

@@ -12,16 +12,26 @@ from memoryhub.integrations.imports.entries import (
     Message,
     Problem,
     fields_of,
+    filled,
     identifier_of,
     list_of,
     problem,
     time_of,
 )
-from memoryhub.integrations.messages import INSTRUCTIONS, storable_message
+from memoryhub.integrations.messages import INSTRUCTIONS, WORDS, storable_message
 
 SUBJECT_FIELDS = ("subject", "user_id", "user")
 SESSION_FIELDS = ("session", "session_id", "conversation_id")
-TIME_FIELDS = ("observed_at", "timestamp", "created_at", "created", "create_time", "time")
+TIME_FIELDS = ("observed_at", "timestamp", "created_at", "created", "create_time", "time", "date")
+
+
+def is_message(value: object) -> bool:
+    return isinstance(value, dict) and "role" in value and "memory" not in value
+
+
+def stands_alone(value: object) -> bool:
+    """A message that says whose it is or where it belongs, as a row of a table does."""
+    return isinstance(value, dict) and any(filled(value, *SUBJECT_FIELDS, *SESSION_FIELDS))
 
 
 def read_chat(record: Fields) -> Conversation:
@@ -39,8 +49,11 @@ def _messages(listed: list[object]) -> Iterator[Message | Problem]:
         try:
             message = fields_of(value, "message")
             role = str(message.get("role")).strip().lower()
-            if role not in INSTRUCTIONS:
-                body = storable_message({**message, "role": role}) | {"id": identifier_of(message, "id")}
-                yield Message(position, parse(MessageInput, body), time_of(message, *TIME_FIELDS))
+            if role in INSTRUCTIONS:
+                continue
+            if not any(field in message for field in WORDS):
+                raise Invalid("content", "is missing, and a message's text is read from no other field")
+            body = storable_message({**message, "role": role}) | {"id": identifier_of(message, "id")}
+            yield Message(position, parse(MessageInput, body), time_of(message, *TIME_FIELDS))
         except Invalid as error:
             yield problem(position, error)

@@ -6,6 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
+from functools import cache
+
+from pydantic.alias_generators import to_camel
 
 from memories.errors import Invalid
 from memories.inputs import MAX_BODY_BYTES, parse
@@ -63,21 +66,29 @@ class Conversation:
     messages: list[Message | Problem]
 
 
-def first_of(fields: Fields, *names: str) -> object:
-    return next((fields[name] for name in names if fields.get(name) not in (None, "")), None)
+def filled(fields: Fields, *names: str) -> Iterator[tuple[str, object]]:
+    """Those of the fields that hold something, also as JavaScript spells them: `createdAt` for `created_at`."""
+    for name in names:
+        for spelling in _spellings(name):
+            if fields.get(spelling) not in (None, ""):
+                yield spelling, fields[spelling]
 
 
 def identifier_of(fields: Fields, *names: str) -> str | None:
-    value = first_of(fields, *names)
-    if not isinstance(value, str | int | None):
-        raise Invalid(next(name for name in names if fields.get(name) is value), "must be text or a whole number")
-    return None if value is None else str(value)
+    for name, value in filled(fields, *names):
+        # pandas turns a column of whole numbers into floats where one is missing. Past 2**53 that loses digits.
+        if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+            return str(int(value))
+        if type(value) not in (str, int):
+            raise Invalid(name, "must be text or a whole number")
+        return str(value)
+    return None
 
 
 def time_of(fields: Fields, *names: str) -> datetime | None:
-    for name in names:
+    for name, value in filled(fields, *names):
         try:
-            if moment := read_time(fields.get(name)):
+            if moment := read_time(value):
                 return moment
         except ValueError as error:
             raise Invalid(name, str(error)) from None
@@ -139,6 +150,11 @@ def pieces(text: str) -> Iterator[str]:
         if text[start:end].strip():
             yield text[start:end]
         start = end
+
+
+@cache
+def _spellings(name: str) -> tuple[str, ...]:
+    return (name, to_camel(name)) if "_" in name else (name,)
 
 
 def _identity(message: Message) -> tuple[object, ...]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import islice
 
 from memories.errors import Invalid
-from memoryhub.integrations.imports.chat import SUBJECT_FIELDS, read_chat
+from memoryhub.integrations.imports.chat import SUBJECT_FIELDS, is_message, read_chat
 from memoryhub.integrations.imports.chatgpt import read_chatgpt
 from memoryhub.integrations.imports.claude import read_claude
 from memoryhub.integrations.imports.entries import (
@@ -22,7 +22,7 @@ from memoryhub.integrations.imports.entries import (
 )
 from memoryhub.integrations.imports.mem0_dump import read_mem0
 from memoryhub.integrations.imports.scanner import BrokenJson
-from memoryhub.integrations.imports.source import Record, Source, is_message
+from memoryhub.integrations.imports.source import Record, Source
 
 TELLING_FIELDS = {
     "mapping": Format.CHATGPT,

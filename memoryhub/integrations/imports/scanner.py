@@ -15,7 +15,8 @@ MAX_RECORD_LENGTH = 64 * 1024 * 1024
 LONGEST_TOKEN = 32
 
 _SPACE = re.compile(r"[\s\ufeff]*")
-_DECODER = json.JSONDecoder()
+# pandas writes NaN for a missing value.
+_DECODER = json.JSONDecoder(parse_constant=lambda name: None)
 
 
 class BrokenJson(Exception):

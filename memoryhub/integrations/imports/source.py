@@ -17,6 +17,7 @@ from typing import IO, cast
 from django.conf import settings
 
 from memories.errors import Invalid
+from memoryhub.integrations.imports.chat import is_message, stands_alone
 from memoryhub.integrations.imports.scanner import BrokenJson, Scanner
 
 WRAPPERS = ("conversations", "results", "memories")
@@ -25,6 +26,7 @@ CONVERSATIONS = re.compile(r"conversations(-\d+)?\.json", re.IGNORECASE)
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 ZIP_MAGIC = b"PK"
 ENCRYPTED = 0x1
+NOT_ALONE = "a zip with a MemoryHub export must hold no other JSON file"
 
 
 class Layout(Enum):
@@ -68,10 +70,12 @@ class Source:
     @contextmanager
     def binary(self) -> Iterator[IO[bytes]]:
         if len(self._members) > 1:
-            raise Invalid("file", "a zip with a MemoryHub export must hold no other JSON file")
+            raise Invalid("file", NOT_ALONE)
         with self._binary(self._members[0]) as file:
-            if file.read(len(codecs.BOM_UTF8)) != codecs.BOM_UTF8:
-                file.seek(0)
+            encoding = json.detect_encoding(file.read(4))
+            if not encoding.startswith("utf-8"):
+                raise Invalid("file", f"it is {encoding.upper()}: save a MemoryHub export as UTF-8")
+            file.seek(len(codecs.BOM_UTF8) if encoding == "utf-8-sig" else 0)
             yield file
 
     def records(self) -> Generator[Record]:
@@ -113,10 +117,6 @@ class Source:
                 text.detach()
 
 
-def is_message(value: object) -> bool:
-    return isinstance(value, dict) and "role" in value and "memory" not in value
-
-
 @contextmanager
 def _readable() -> Iterator[None]:
     try:
@@ -144,9 +144,9 @@ def _layout(scanner: Scanner) -> Layout:
     opening = scanner.peek()
     try:
         if opening == "[":
-            # An array of messages is one conversation, and more may follow on later lines.
+            # An array of bare messages is one conversation, and more may follow on later lines.
             first = next((scanner.value() for _ in scanner.items()), None)
-            return Layout.LINES if is_message(first) else Layout.ARRAY
+            return Layout.LINES if is_message(first) and not stands_alone(first) else Layout.ARRAY
         for key in scanner.names():
             if key in WRAPPERS and scanner.peek() == "[":
                 return Layout.WRAPPED
@@ -160,7 +160,7 @@ def _layout(scanner: Scanner) -> Layout:
 
 def _values(scanner: Scanner, layout: Layout) -> Iterator[tuple[str, object]]:
     if layout == Layout.OWN_EXPORT:
-        raise Invalid("file", "a zip with a MemoryHub export must hold no other JSON file")
+        raise Invalid("file", NOT_ALONE)
     if layout == Layout.LINES:
         return _lines(scanner)
     return ((f"record {number}", value) for number, value in enumerate(_items(scanner), 1))

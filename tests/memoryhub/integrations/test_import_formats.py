@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from lifecycle.export import FORMAT
 from memories.errors import Invalid
 from memories.inputs import MAX_BODY_BYTES
 from memoryhub.integrations.imports import scanner
@@ -133,6 +134,47 @@ def test_a_mem0_memory_keeps_its_owner_scope_and_labels():
     (entry,) = read(document([record]), subject=None)
     assert (entry.given.subject, entry.given.scope) == ("ada", {"agent": "cook"})
     assert entry.given.metadata == {"by": "app", "categories": ["food"]}
+
+
+@pytest.mark.parametrize("save", [document, lambda rows: jsonl(*rows)], ids=["array", "lines"])
+def test_each_row_of_a_table_of_messages_keeps_its_own_subject_and_session(save):
+    rows = [
+        {"user_id": "ada", "session_id": "s1", "role": "user", "content": "I keep bees."},
+        {"user_id": "lee", "session_id": "s2", "role": "user", "content": "I keep goats."},
+    ]
+    places = [(entry.given.subject, entry.given.session) for entry in read(save(rows), subject=None)]
+    assert places == [("ada", "s1"), ("lee", "s2")]
+    assert [entry.given.session for entry in read(save(rows))] == ["s1", "s2"]
+
+
+@pytest.mark.parametrize("record", [{"memory": "Likes tea"}, chat("I like tea.")])
+def test_fields_may_be_spelled_as_in_javascript(record):
+    (entry,) = read(jsonl(record | {"userId": "lee", "createdAt": "2024-03-01T09:30:00.000Z"}), subject=None)
+    assert (entry.given.subject, entry.given.observed_at) == ("lee", HALF_PAST_NINE)
+
+
+def test_a_dump_that_went_through_pandas_reads_the_same():
+    missing = float("nan")
+    saved = mem0("Likes tea", user_id=42.0, agent_id=missing, updated_at=missing, metadata=missing)
+    (entry,), (plain,) = (read(document([record]), None) for record in (saved, mem0("Likes tea", user_id="42")))
+    assert (entry.key, entry.given) == (plain.key, plain.given)
+
+
+@pytest.mark.parametrize("user", [4.5, 2.0**60, True, ["ada"]])
+def test_an_id_is_never_guessed(user):
+    items = read(document([mem0("Likes tea", user_id=user)]), subject=None)
+    assert problems(items) == ["record 1: user_id: must be text or a whole number"]
+
+
+def test_a_message_with_its_text_in_another_field_is_reported():
+    items = read(jsonl({"messages": [{"role": "user", "text": "I keep bees."}, {"role": "user", "content": None}]}))
+    assert [found.partition(", and")[0] for found in problems(items)] == ["line 1, message 1: content: is missing"]
+
+
+def test_our_own_export_in_utf_16_is_refused_with_the_cause():
+    source = Source(io.BytesIO(json.dumps({"format": FORMAT}).encode("utf-16")))
+    with pytest.raises(Invalid, match="it is UTF-16: save a MemoryHub export as UTF-8"), source.binary():
+        pass
 
 
 def test_bad_records_are_reported_by_position_and_the_rest_are_read():

@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -14,10 +15,22 @@ from memoryhub.embedded.folder import StartupError
 PREFIX = "MEMORYHUB_"
 
 
-def text(name: str, default: str = "", *, choices: Sequence[str] = ()) -> str:
-    value = os.environ.get(PREFIX + name, "").strip() or default
-    if choices and value not in choices:
+def text(name: str, default: str = "") -> str:
+    return os.environ.get(PREFIX + name, "").strip() or default
+
+
+def choice(name: str, default: str, choices: Sequence[str]) -> str:
+    value = text(name, default).lower()
+    if value not in choices:
         raise _refusal(name, f"one of {', '.join(choices)}")
+    return value
+
+
+def endpoint(name: str) -> str:
+    value = text(name)
+    if value and not re.fullmatch(r"https?://[^/\s]\S*", value, re.IGNORECASE):
+        # Not quoted: it may hold a password, or be the key that was meant for the next variable.
+        raise StartupError(f"{PREFIX}{name} must look like https://api.example.com/v1.")
     return value
 
 
@@ -26,7 +39,7 @@ def names(name: str) -> list[str]:
 
 
 def flag(name: str) -> bool:
-    return text(name, "false", choices=("true", "false", "1", "0")) in ("true", "1")
+    return choice(name, "false", ("true", "false", "1", "0")) in ("true", "1")
 
 
 def whole(name: str, default: int, *, most: float = math.inf) -> int:

@@ -9,7 +9,7 @@ import django_stubs_ext
 from memoryhub.console.settings import *  # noqa: F403
 from memoryhub.console.settings import CONSOLE_APPS, CONSOLE_CONTEXT_PROCESSORS, CONSOLE_MIDDLEWARE
 from memoryhub.embedded.folder import DataFolder, home
-from memoryhub.environment import flag, names, number, postgres_parameters, redis_url, text, whole
+from memoryhub.environment import choice, endpoint, flag, names, number, postgres_parameters, redis_url, text, whole
 
 django_stubs_ext.monkeypatch()
 
@@ -27,7 +27,8 @@ METRICS_TOKEN = text("METRICS_TOKEN")
 
 HOST = text("HOST", "127.0.0.1")
 PORT = whole("PORT", 8000, most=65535)
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *names("ALLOWED_HOSTS")]
+HOST_IN_URL = f"[{HOST}]" if ":" in HOST else HOST
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", HOST_IN_URL, *names("ALLOWED_HOSTS")]
 WEB_WORKERS = whole("WEB_WORKERS", 2)
 WEB_THREADS = whole("WEB_THREADS", 8)
 PROXY_STREAMS = whole("PROXY_STREAMS", 32)
@@ -53,15 +54,15 @@ os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
 EMBEDDING_MODEL = text("EMBEDDING_MODEL", "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2")
 RERANKER_MODEL = text("RERANKER_MODEL", "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1")
 ENTAILMENT_MODEL = text("ENTAILMENT_MODEL", "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7")
-INFERENCE_BACKEND = text("INFERENCE_BACKEND", "onnx", choices=("onnx", "torch"))
+INFERENCE_BACKEND = choice("INFERENCE_BACKEND", "onnx", ("onnx", "torch"))
 INFERENCE_THREADS = whole("INFERENCE_THREADS", 1)
 
-LLM_BASE_URL = text("LLM_BASE_URL")
+LLM_BASE_URL = endpoint("LLM_BASE_URL")
 LLM_API_KEY = text("LLM_API_KEY")
 LLM_MODEL = text("LLM_MODEL")
 LLM_TIMEOUT = number("LLM_TIMEOUT", 60)
 
-UPSTREAM_BASE_URL = text("UPSTREAM_BASE_URL")
+UPSTREAM_BASE_URL = endpoint("UPSTREAM_BASE_URL")
 UPSTREAM_API_KEY = text("UPSTREAM_API_KEY")
 UPSTREAM_TIMEOUT = number("UPSTREAM_TIMEOUT", 300)
 
@@ -163,7 +164,7 @@ WHITENOISE_USE_FINDERS = True  # served from the installed packages, so there is
 
 TIME_ZONE = "UTC"
 
-LOG_LEVEL = text("LOG_LEVEL", "info", choices=("debug", "info", "warning", "error")).upper()
+LOG_LEVEL = choice("LOG_LEVEL", "info", ("debug", "info", "warning", "error")).upper()
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,

@@ -1,4 +1,5 @@
 import re
+import runpy
 
 import pytest
 
@@ -36,6 +37,25 @@ def test_a_number_must_be_finite_and_above_zero(monkeypatch, read, value):
         read("LIMIT", 1)
 
 
+def test_a_word_may_be_in_any_case(monkeypatch):
+    monkeypatch.setenv("MEMORYHUB_SWITCH", "True")
+    assert environment.flag("SWITCH")
+
+
+@pytest.mark.parametrize("value", ["localhost:11434/v1", "sk-hunter2", "https://", "http://a b/v1"])
+def test_an_endpoint_that_is_no_url_is_refused_without_being_quoted(monkeypatch, value):
+    monkeypatch.setenv("MEMORYHUB_LLM_BASE_URL", value)
+    with pytest.raises(StartupError) as caught:
+        environment.endpoint("LLM_BASE_URL")
+    assert str(caught.value) == "MEMORYHUB_LLM_BASE_URL must look like https://api.example.com/v1."
+
+
+@pytest.mark.parametrize(("host", "in_url"), [("192.0.2.7", "192.0.2.7"), ("2001:db8::7", "[2001:db8::7]")])
+def test_the_address_listened_on_is_an_allowed_host(monkeypatch, host, in_url):
+    monkeypatch.setenv("MEMORYHUB_HOST", host)
+    assert in_url in runpy.run_path(ROOT / "memoryhub/settings.py")["ALLOWED_HOSTS"]
+
+
 def test_a_database_url_is_read_as_libpq_reads_it():
     parameters = environment.postgres_parameters("postgres://ada:p%40ss@%2Frun%2Fpg/shop?sslmode=disable")
     assert parameters == {"user": "ada", "password": "p@ss", "host": "/run/pg", "dbname": "shop", "sslmode": "disable"}
@@ -50,5 +70,5 @@ def test_a_bad_database_url_is_refused_without_being_quoted(url):
 
 def test_the_settings_page_lists_exactly_the_settings():
     source = "".join(file.read_text() for file in (ROOT / "memoryhub").rglob("settings.py"))
-    read = set(re.findall(r'\b(?:text|names|flag|whole|number)\(\s*"([A-Z0-9_]+)"', source))
+    read = set(re.findall(r'\b(?:text|choice|endpoint|names|flag|whole|number)\(\s*"([A-Z0-9_]+)"', source))
     assert set(re.findall(r"^\| `MEMORYHUB_(\w+)`", (ROOT / "docs/settings.md").read_text(), re.MULTILINE)) == read

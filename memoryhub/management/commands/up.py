@@ -1,3 +1,4 @@
+import errno
 import os
 import socket
 import sys
@@ -35,8 +36,8 @@ class Command(BaseCommand):
         # A process of several threads otherwise keeps a heap for each, and seems to leak.
         env = {"MALLOC_ARENA_MAX": "2", **os.environ}
         children = [Child(name, [*_this_program(), *line], folder, env=env) for name, line in PROCESSES.items()]
-        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.HOST, settings.HOST)
-        url = f"http://[{host}]:{settings.PORT}" if ":" in host else f"http://{host}:{settings.PORT}"
+        host = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(settings.HOST, settings.HOST_IN_URL)
+        url = f"http://{host}:{settings.PORT}"
 
         with until_interrupted(), servers.claim(folder):
             for child in children:
@@ -87,8 +88,12 @@ def _require_free_port() -> None:
     try:
         socket.create_server((settings.HOST, settings.PORT), family=family).close()
     except OSError as error:
+        if error.errno not in (errno.EADDRINUSE, errno.EACCES):
+            raise StartupError(
+                f"Cannot listen on {settings.HOST}: set MEMORYHUB_HOST to an address of this machine."
+            ) from None
         raise StartupError(
-            f"Cannot listen on port {settings.PORT} of {settings.HOST} ({os.strerror(error.errno or 0)}): "
+            f"Cannot listen on port {settings.PORT} of {settings.HOST} ({os.strerror(error.errno)}): "
             "set another MEMORYHUB_PORT."
         ) from None
 
@@ -96,6 +101,6 @@ def _require_free_port() -> None:
 def _is_ready(url: str) -> bool:
     try:
         # Plain HTTP to this machine: loading certificates would cost more than the request.
-        return httpx.get(f"{url}/readyz", headers={"Host": "localhost"}, verify=False, trust_env=False).is_success
+        return httpx.get(f"{url}/readyz", verify=False, trust_env=False).is_success
     except httpx.TransportError:
         return False

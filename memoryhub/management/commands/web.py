@@ -14,6 +14,8 @@ from memoryhub.health import embedder_problem
 from memoryhub.wsgi import application
 
 DRAIN_SECONDS = 25
+# gunicorn reads no more than this of a body that the application refused unread.
+DISCARDED_BYTES = 64 * 1024
 
 
 class Command(BaseCommand):
@@ -44,9 +46,8 @@ class Worker(ThreadWorker):  # type: ignore[misc]
 
 class Server(BaseApplication):  # type: ignore[misc]
     def load_config(self) -> None:
-        host = f"[{settings.HOST}]" if ":" in settings.HOST else settings.HOST
         options = {
-            "bind": f"{host}:{settings.PORT}",
+            "bind": f"{settings.HOST_IN_URL}:{settings.PORT}",
             "workers": settings.WEB_WORKERS,
             "worker_class": f"{__name__}.Worker",
             # A proxied chat holds its thread until the model has finished; these never come out of recall's share.
@@ -58,12 +59,19 @@ class Server(BaseApplication):  # type: ignore[misc]
             "logger_class": RootLogger,
             "control_socket_disable": True,
             "post_worker_init": _load_embedder,
+            "pre_request": _close_after_large_body,
         }
         for name, value in options.items():
             self.cfg.set(name, value)
 
     def load(self) -> object:
         return application
+
+
+def _close_after_large_body(worker: object, request: Any) -> None:
+    """Left to itself gunicorn promises keep-alive, hangs up after a refusal, and so breaks the caller's next call."""
+    if int(dict(request.headers).get("CONTENT-LENGTH", 0)) > DISCARDED_BYTES:
+        request.force_close()
 
 
 def _load_embedder(worker: object) -> None:

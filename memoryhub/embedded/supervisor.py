@@ -69,6 +69,7 @@ def until_interrupted() -> Iterator[None]:
     def interrupt(number: int, frame: FrameType | None) -> None:
         for each in signals:
             signal.signal(each, signal.SIG_IGN)
+        logger.info("Stopping, once the requests and jobs under way have finished")
         raise KeyboardInterrupt
 
     for each in signals:

@@ -17,12 +17,12 @@ These are shown only once.
   Password  {password}
   API key   {key}
 
-Store a memory, then recall it:
+When the hub says that it is ready, store a memory, give a worker a moment to form it, and recall it:
 
-curl {url}/api/v1/observations -H 'Authorization: Bearer {key}' -H 'Content-Type: application/json' \\
+curl {url}/api/v1/observations -H 'Authorization: Bearer {key}' -H 'Content-Type: application/json' -w '\\n' \\
   -d '{{"subject": "ada", "messages": [{{"role": "user", "content": "I am allergic to peanuts."}}]}}'
-
-curl {url}/api/v1/recall -H 'Authorization: Bearer {key}' -H 'Content-Type: application/json' \\
+sleep 2
+curl {url}/api/v1/recall -H 'Authorization: Bearer {key}' -H 'Content-Type: application/json' -w '\\n' \\
   -d '{{"subject": "ada", "query": "What am I allergic to?"}}'
 """
 

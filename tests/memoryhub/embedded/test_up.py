@@ -20,10 +20,10 @@ def alive(processes):
 
 
 def test_the_printed_curl_pair_stores_and_recalls(live_hub):
-    store, recall = re.findall(r"^curl .*\\\n.*", live_hub.output, re.MULTILINE)
-    subprocess.run(store, shell=True, check=True, capture_output=True)
+    store, recall = re.search(r"^(curl .*\n.*)\nsleep \d\n(curl .*\n.*)", live_hub.output, re.MULTILINE).groups()
+    assert subprocess.check_output(store, shell=True, text=True).endswith('"pending"}\n')
     live_hub.settle()
-    assert "peanuts" in subprocess.run(recall, shell=True, check=True, capture_output=True, text=True).stdout
+    assert "peanuts" in subprocess.check_output(recall, shell=True, text=True)
 
 
 def test_a_second_start_in_the_same_folder_gets_one_line(live_hub):
@@ -39,6 +39,11 @@ def test_a_taken_port_gets_one_line_before_anything_starts(tmp_path):
     assert result.returncode == 1
     assert re.fullmatch(rf"Cannot listen on port {port} .*MEMORYHUB_PORT\.\n", result.stderr)
     assert not (tmp_path / "postgres").exists()
+
+
+def test_a_host_that_is_no_address_is_named(tmp_path):
+    result = LiveHub(tmp_path, HOST="::1::").command("up")
+    assert result.stderr == "Cannot listen on ::1::: set MEMORYHUB_HOST to an address of this machine.\n"
 
 
 def test_a_start_after_kill_9_keeps_the_data_and_ctrl_c_leaves_no_process():

@@ -24,3 +24,8 @@ def body_of(request: HttpRequest) -> dict[str, object]:
     if not isinstance(body, dict):
         raise Invalid("body", "must be a JSON object")
     return body
+
+
+def digits_as_text(value: object) -> object:
+    """Applications pass a row's number as the user's id."""
+    return str(value) if type(value) is int else value

@@ -62,11 +62,12 @@ class Tools:
 
     async def correct(self, memory_id: UUID, text: str, reason: str | None = None) -> Json:
         """Replace the text of a memory that was wrong. Where it was true and things have changed, use remember."""
-        return _brief(await self._call("PATCH", await self._own(memory_id), json={"text": text, "reason": reason}))
+        body = {"text": text, "reason": reason or None}
+        return _brief(await self._call("PATCH", await self._own(memory_id), json=body))
 
     async def forget(self, memory_id: UUID, reason: str | None = None) -> Json:
         """Stop recalling a memory, when the user asks for that. An operator can restore it."""
-        return _brief(await self._call("POST", f"{await self._own(memory_id)}/forget", json={"reason": reason}))
+        return _brief(await self._call("POST", f"{await self._own(memory_id)}/forget", json={"reason": reason or None}))
 
     async def _own(self, memory_id: UUID) -> str:
         path = f"/memories/{memory_id}"

@@ -1,7 +1,7 @@
 """Times as other systems write them: epoch numbers of any usual unit, or text."""
 
 import re
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Annotated
 
 from dateutil import parser
@@ -13,6 +13,8 @@ from memories.inputs import YEARS
 EPOCH_UNITS = (1, 10**3, 10**6, 10**9)
 EPOCH_SECONDS = (10**8, datetime(YEARS[-1], 12, 31, tzinfo=UTC).timestamp())
 LONGEST_TIME = 80
+DATE_LENGTH = len("2025-01-31")
+TICK = timedelta(microseconds=1)
 ADVICE = "write it as ISO 8601, such as 2025-03-01T09:30:00+08:00"
 
 _EPOCH = re.compile(r"\d{9,}(\.\d*)?|\d\.\d+[eE]\+?\d+|0(\.0*)?")
@@ -39,6 +41,13 @@ def read_time(value: object) -> datetime | None:
     if moment.year not in YEARS:
         raise ValueError(f"must lie between the years {YEARS[0]} and {YEARS[-1]}")
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def read_last_moment(value: object) -> datetime | None:
+    """The same, but a date stands for its whole day, and this is that day's last moment."""
+    start = read_time(value)
+    is_date = isinstance(value, str) and len(value) <= DATE_LENGTH and not value.isdigit()
+    return start + timedelta(days=1) - TICK if start and is_date else start
 
 
 def _from_epoch(number: float) -> datetime:
@@ -75,3 +84,4 @@ def _offset(name: str | None, seconds: int | None) -> int:
 
 
 LooseTime = Annotated[datetime | None, BeforeValidator(read_time)]
+LooseEnd = Annotated[datetime | None, BeforeValidator(read_last_moment)]

@@ -2,9 +2,9 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from enum import StrEnum
 from functools import cache
 
@@ -13,13 +13,12 @@ from pydantic.alias_generators import to_camel
 from memories.errors import Invalid
 from memories.inputs import MAX_BODY_BYTES, parse
 from memories.observation_input import MessageInput, ObservationInput
-from memoryhub.integrations.times import read_time
+from memoryhub.integrations.times import TICK, read_time
 
 Fields = Mapping[str, object]
 
 # A character takes up to four bytes.
 MAX_PIECE_LENGTH = MAX_BODY_BYTES // 4
-TICK = timedelta(microseconds=1)
 OPENING_MESSAGES = 2
 
 
@@ -85,10 +84,10 @@ def identifier_of(fields: Fields, *names: str) -> str | None:
     return None
 
 
-def time_of(fields: Fields, *names: str) -> datetime | None:
+def time_of(fields: Fields, *names: str, read: Callable[[object], datetime | None] = read_time) -> datetime | None:
     for name, value in filled(fields, *names):
         try:
-            if moment := read_time(value):
+            if moment := read(value):
                 return moment
         except ValueError as error:
             raise Invalid(name, str(error)) from None

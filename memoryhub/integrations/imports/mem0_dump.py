@@ -14,6 +14,7 @@ from memoryhub.integrations.imports.entries import (
     time_of,
 )
 from memoryhub.integrations.mem0.owners import ID_FIELDS, Owner
+from memoryhub.integrations.times import read_last_moment
 
 
 def read_mem0(record: Fields, subject: str | None) -> Entry:
@@ -34,7 +35,7 @@ def read_mem0(record: Fields, subject: str | None) -> Entry:
         # As a slot, so that the same memory with a newer text in a later dump replaces this one.
         "key": theirs and f"mem0:{theirs}",
         "valid_from": updated_at,
-        "valid_until": time_of(record, "expiration_date"),
+        "valid_until": time_of(record, "expiration_date", read=read_last_moment),
     }
     given = {**owner.place, "observed_at": created_at or updated_at, "metadata": metadata, "facts": [fact]}
     return Entry(digest(owner.subject, owner.scope, theirs, text), parse(ObservationInput, given))

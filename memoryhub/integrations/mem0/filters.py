@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from functools import partial, reduce
 from uuid import UUID
 
@@ -12,11 +12,10 @@ from django.db.models import Q
 from memories.errors import Invalid
 from memories.inputs import MAX_PARTS
 from memoryhub.integrations.mem0.owners import ID_FIELDS, SCOPE_KEYS, STAND_IN, WILDCARD
-from memoryhub.integrations.times import read_time
+from memoryhub.integrations.times import read_last_moment, read_time
 
 TIME_COLUMNS = {"created_at": "first_said_at", "timestamp": "first_said_at", "updated_at": "changed_at"}
 NAMING_FIELDS = (*ID_FIELDS, "memory_ids", "id")
-DATE_LENGTH = len("2025-01-31")
 
 
 @dataclass(frozen=True)
@@ -134,7 +133,7 @@ def _metadata(key: str, wanted: object) -> Q:
 def _time(name: str, test: str, operand: object) -> Q:
     start, end = _interval(name, operand)
     column = TIME_COLUMNS[name]
-    begun, over = Q(**{f"{column}__gte": start}), Q(**{f"{column}__gte": end})
+    begun, over = Q(**{f"{column}__gte": start}), Q(**{f"{column}__gt": end})
     tests = {"gte": begun, "gt": over, "lt": ~begun, "lte": ~over, "eq": begun & ~over, "ne": ~begun | over}
     if test not in tests:
         raise Invalid(f"filters.{name}", f"the operator '{test}' is not supported")
@@ -142,15 +141,13 @@ def _time(name: str, test: str, operand: object) -> Q:
 
 
 def _interval(name: str, value: object) -> tuple[datetime, datetime]:
-    """A date stands for its whole day."""
     try:
-        start = read_time(value)
+        start, end = read_time(value), read_last_moment(value)
     except ValueError as error:
         raise Invalid(f"filters.{name}", str(error)) from None
-    if start is None:
+    if start is None or end is None:
         raise Invalid(f"filters.{name}", "must be a time")
-    is_date = isinstance(value, str) and len(value) <= DATE_LENGTH and not value.isdigit()
-    return start, start + (timedelta(days=1) if is_date else timedelta(microseconds=1))
+    return start, end
 
 
 def _listed(name: str, value: object) -> list[object]:

@@ -5,6 +5,7 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, BeforeValidator, model_validator
 
 from memories.inputs import Identifier, Input
+from memoryhub.integrations.calls import digits_as_text
 
 # In the order in which they stand in for a missing user.
 SCOPE_KEYS = {"agent_id": "agent", "app_id": "app", "run_id": "run"}
@@ -20,11 +21,7 @@ def _one_name(name: str) -> str:
     return name
 
 
-def _digits_as_text(value: object) -> object:
-    return str(value) if type(value) is int else value
-
-
-Name = Annotated[Identifier, BeforeValidator(_digits_as_text), AfterValidator(_one_name)]
+Name = Annotated[Identifier, BeforeValidator(digits_as_text), AfterValidator(_one_name)]
 
 
 class Owner(Input):

@@ -8,7 +8,7 @@ from pydantic import ConfigDict, Field, StrictBool, model_validator
 from memories.errors import Invalid
 from memories.inputs import MAX_PARTS, MAX_RESULTS, AnyText, Identifier, Input, Metadata, Query, Text, parse
 from memoryhub.integrations.mem0.owners import ID_FIELDS, Name
-from memoryhub.integrations.times import LooseTime
+from memoryhub.integrations.times import LooseEnd, LooseTime
 
 MAX_PAGE_SIZE = 1000
 
@@ -40,7 +40,7 @@ class Add(Versioned):
     infer: StrictBool = True
     async_mode: StrictBool = False
     timestamp: LooseTime = None
-    expiration_date: LooseTime = None
+    expiration_date: LooseEnd = None
 
     @property
     def ids(self) -> dict[str, object]:

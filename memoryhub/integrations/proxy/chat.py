@@ -1,15 +1,17 @@
 """What a chat request says about memory, and the parts of its messages."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
-from typing import Literal, Self
+from typing import Any, Literal, Self
 from urllib.parse import unquote
 
-from pydantic import Field, model_validator
+from pydantic import AliasChoices, Field, model_validator
 
 from memories.errors import Invalid
 from memories.inputs import MAX_RESULTS, Identifier, Input, Scope, parse
 from memoryhub.api.context import MAX_CONTEXT_TOKENS
+from memoryhub.integrations.calls import digits_as_text
 from memoryhub.integrations.messages import INSTRUCTIONS
 
 Message = dict[str, object]
@@ -21,11 +23,13 @@ HISTORY = "X-MemoryHub-History"
 TOKENS = "X-MemoryHub-Max-Tokens"
 PROFILE = "X-MemoryHub-Profile-Facts"
 
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
 
 class ChatOptions(Input):
     """Each field goes by its header's name, so that an error names the header."""
 
-    subject: Identifier | None = Field(None, validation_alias=SUBJECT)
+    subject: Identifier | None = Field(None, validation_alias=AliasChoices(SUBJECT, "user"))
     session: Identifier | None = Field(None, validation_alias=SESSION)
     scope: Scope | None = Field(None, validation_alias=SCOPE)
     history: Literal["keep", "replace"] = Field("keep", validation_alias=HISTORY)
@@ -40,10 +44,10 @@ class ChatOptions(Input):
 
 
 def options_of(headers: Mapping[str, str], user: object) -> ChatOptions:
-    given: dict[str, object] = {SUBJECT: user or None}
-    for name in (SUBJECT, SESSION, HISTORY, TOKENS, PROFILE):
-        if headers.get(name):
-            given[name] = _decoded(name, headers[name])
+    plain = (SUBJECT, SESSION, HISTORY, TOKENS, PROFILE)
+    given: dict[str, object] = {name: _decoded(name, headers[name]) for name in plain if headers.get(name)}
+    if SUBJECT not in given and user not in (None, ""):
+        given["user"] = digits_as_text(user)
     if scope := headers.get(SCOPE, "").strip():
         given[SCOPE] = _scope(scope)
     return parse(ChatOptions, given)
@@ -60,6 +64,15 @@ def text_of(message: Message) -> str:
     content = message.get("content")
     said = [part.get("text") for part in content if isinstance(part, dict)] if isinstance(content, list) else [content]
     return "\n".join(text for text in said if isinstance(text, str)).strip()
+
+
+def legible(value: Any) -> Any:
+    """Without NUL and half characters. The API refuses them, but here that would silently cost a whole turn."""
+    if isinstance(value, dict):
+        return {name: legible(item) for name, item in value.items()}
+    if isinstance(value, list):
+        return list(map(legible, value))
+    return _UNSTORABLE.sub("\ufffd", value) if isinstance(value, str) else value
 
 
 def new_messages(messages: Sequence[Message]) -> list[Message]:
@@ -94,9 +107,9 @@ def with_preamble(messages: Sequence[Message], preamble: str) -> list[Message]:
 
 
 def _scope(header: str) -> object:
-    if header.startswith("{"):
+    if unquote(header).startswith("{"):
         try:
-            return json.loads(header.encode("latin-1"))
+            return json.loads(header.encode("latin-1") if header.startswith("{") else _decoded(SCOPE, header))
         except (ValueError, RecursionError):
             raise Invalid(SCOPE, "it is not valid JSON") from None
     pairs = [pair.partition("=") for pair in header.split(",")]

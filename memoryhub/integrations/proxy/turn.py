@@ -19,7 +19,7 @@ from memories.vocabulary import Kind
 from memories.working import session_summary
 from memoryhub.integrations.messages import INSTRUCTIONS, storable_message
 from memoryhub.integrations.proxy.answer import Answer
-from memoryhub.integrations.proxy.chat import ChatOptions, Message, new_messages, text_of, with_preamble
+from memoryhub.integrations.proxy.chat import ChatOptions, Message, legible, new_messages, text_of, with_preamble
 from memoryhub.integrations.proxy.history import block_budget, episodes_in, shortened
 from retrieval.context import build_context
 from retrieval.context.lines import quoted
@@ -68,7 +68,7 @@ class Turn:
     def report_use(self, answer: Answer) -> None:
         if self.recall_id and self._delivered and answer.text:
             with self._surviving("feedback"):
-                give_feedback(self._project, self.recall_id, answer=answer.text)
+                give_feedback(self._project, self.recall_id, answer=legible(answer.text))
 
     def _context_block(self, sent: Sequence[Message]) -> str:
         said = (text_of(message) for message in reversed(self._messages) if message.get("role") == "user")
@@ -78,7 +78,7 @@ class Turn:
         if len(query) > MAX_QUERY_LENGTH:
             # The question about a pasted document stands at its start or its end.
             query = query[: MAX_QUERY_LENGTH // 2] + query[-MAX_QUERY_LENGTH // 2 :]
-        request = self._options.model_dump(include={"subject", "session", "scope"}) | {"query": query}
+        request = self._options.model_dump(include={"subject", "session", "scope"}) | {"query": legible(query)}
         # The block's own, shortened summary is for a caller that sends no history and has not asked for ours.
         if self._options.history == "replace" or self._has_history:
             request["kinds"] = [Kind.EPISODIC, Kind.SEMANTIC]
@@ -103,7 +103,7 @@ class Turn:
     def _observe(self, messages: list[Message], key: str) -> None:
         if any(text_of(message) or message.get("tool_calls") for message in messages):
             given = self._options.model_dump(include={"subject", "session", "scope"}) | {"messages": messages}
-            observe(self._project, parse(ObservationInput, given), idempotency_key=key)
+            observe(self._project, parse(ObservationInput, legible(given)), idempotency_key=key)
 
     def _key(self) -> str:
         """The same messages again are a retry. With no history to go by, only within the hour."""

@@ -136,6 +136,11 @@ def test_a_mem0_memory_keeps_its_owner_scope_and_labels():
     assert entry.given.metadata == {"by": "app", "categories": ["food"]}
 
 
+def test_a_mem0_memory_holds_through_the_day_on_which_it_expires():
+    (entry,) = read(document([mem0("Is in Rome", expiration_date="2024-03-01")]))
+    assert entry.given.facts[0].valid_until == datetime(2024, 3, 1, 23, 59, 59, 999_999, tzinfo=UTC)
+
+
 @pytest.mark.parametrize("save", [document, lambda rows: jsonl(*rows)], ids=["array", "lines"])
 def test_each_row_of_a_table_of_messages_keeps_its_own_subject_and_session(save):
     rows = [

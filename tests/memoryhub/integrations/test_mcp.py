@@ -38,9 +38,9 @@ def test_a_host_remembers_recalls_corrects_and_forgets_for_its_own_subject_only(
 
         remembered = await call("remember", text="I am allergic to peanuts.")
         assert (remembered["decision"], await recalled()) == ("new", ["I am allergic to peanuts."])
-        await call("correct", memory_id=remembered["memory_id"], text="I am allergic to walnuts.")
+        await call("correct", memory_id=remembered["memory_id"], text="I am allergic to walnuts.", reason="")
         assert [fact["text"] for fact in (await call("profile"))["safety"]] == ["I am allergic to walnuts."]
-        await call("forget", memory_id=remembered["memory_id"])
+        await call("forget", memory_id=remembered["memory_id"], reason="")
         assert await recalled() == []
 
         live_hub.settle(live_key)

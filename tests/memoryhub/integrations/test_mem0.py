@@ -1,7 +1,7 @@
 """The official mem0 client against a hub of real processes."""
 
 import asyncio
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from mem0 import AsyncMemoryClient, MemoryClient
@@ -53,6 +53,19 @@ def test_what_is_added_is_found_straight_away_and_listed_once(client, user, held
 def test_a_statement_of_which_no_fact_is_made_is_still_a_memory(client, user, held):
     client.add("The boiler made a knocking sound on Monday.", user_id=user)
     assert held() == ["The boiler made a knocking sound on Monday."]
+
+
+def test_a_picture_is_passed_over_and_the_words_beside_it_are_kept(client, user, held):
+    picture = {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}
+    client.add([{"role": "user", "content": each} for each in ("I keep bees.", picture)], user_id=user)
+    assert held() == ["I keep bees."]
+
+
+def test_a_memory_is_found_through_the_day_on_which_it_expires(client, user, keep):
+    day = (datetime.now(UTC) + timedelta(days=2)).date().isoformat()
+    assert client.get(keep("My parking permit is blue.", expiration_date=day))["expiration_date"] == day
+    found = client.search("parking permit", filters={"user_id": user}, reference_date=f"{day}T23:00:00Z")
+    assert texts(found) == ["My parking permit is blue."]
 
 
 def test_an_add_that_does_not_wait_is_polled_by_its_event(client, user, live_hub, live_key):

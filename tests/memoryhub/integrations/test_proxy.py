@@ -1,5 +1,6 @@
 """The official client, a hub of real processes and a scripted upstream."""
 
+import json
 from urllib.parse import quote
 
 import openai
@@ -7,6 +8,7 @@ import pytest
 
 from memories.language.context_tag import CONTEXT_TAG
 from memories.language.tokens import count_tokens
+from memoryhub.integrations.proxy.chat import options_of
 from tests.live import wait_until
 from tests.memoryhub.integrations.long_chat import TURNS
 from tests.memoryhub.integrations.upstream import HANG_UP, Pause, Raw
@@ -148,6 +150,30 @@ def test_a_bad_header_is_refused_by_name(ask, upstream, name, value):
     with pytest.raises(openai.UnprocessableEntityError, match=f"X-MemoryHub-{name}"):
         ask("Hello there", extra_headers={f"X-MemoryHub-{name}": value})
     assert not upstream.requests
+
+
+def test_a_user_that_cannot_be_a_subject_is_refused_by_that_name(ask):
+    with pytest.raises(openai.UnprocessableEntityError, match="user: String should have at most 255"):
+        ask("Hello there", user="u" * 256)
+
+
+def test_half_an_emoji_or_a_nul_does_not_cost_the_turn(live_hub, api, user, upstream, observed):
+    messages = [{"role": "user", "content": "I keep hens \ud83d\0"}]
+    body = json.dumps({"model": "scripted", "user": user, "messages": messages})
+    reply = api.post(f"{live_hub.url}/openai/v1/chat/completions", content=body)
+    assert (reply.headers["X-MemoryHub-Memory"], upstream.prompt) == ("on", messages)
+    assert observed() == [("user", "I keep hens \ufffd\ufffd"), ("assistant", "Noted.")]
+
+
+def test_a_user_may_be_a_number():
+    assert options_of({}, 0).subject == "0"
+
+
+@pytest.mark.parametrize(
+    "header", [f"team={quote('账,单')}", json.dumps({"team": "账,单"}), quote('{"team": "账,单"}')]
+)
+def test_a_scope_is_read_in_each_form(header):
+    assert options_of({"X-MemoryHub-Scope": header}, "ada").scope == {"team": "账,单"}
 
 
 def test_a_chat_with_no_subject_passes_through_and_says_so(client):

@@ -4,11 +4,12 @@ import os
 import sys
 import warnings
 from contextlib import AbstractContextManager, nullcontext
+from importlib import metadata
 
 from memoryhub.embedded.folder import DataFolder, StartupError
 
 NEEDS_NO_SERVER = {
-    *("help", "version", "--version", "check", "diffsettings", "makemigrations", "makemessages", "compilemessages"),
+    *("help", "check", "diffsettings", "makemigrations", "makemessages", "compilemessages"),
     *("collectstatic", "findstatic", "export_openapi_schema", "up", "doctor", "prepare"),
 }
 
@@ -20,6 +21,8 @@ def main() -> None:
         from memoryhub.integrations import mcp_server
 
         mcp_server.main(arguments[1:])
+    elif arguments in (["version"], ["--version"]):
+        print(metadata.version("memoryhub"))
     else:
         _manage(arguments)
 

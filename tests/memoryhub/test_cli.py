@@ -1,5 +1,6 @@
 import re
 import runpy
+from importlib import metadata
 
 import pytest
 
@@ -22,6 +23,10 @@ def test_a_command_that_needs_the_database_says_in_one_line_that_none_runs(stopp
 def test_the_deployment_check_is_clean_behind_https(stopped):
     result = stopped.command("check", "--deploy", "--fail-level", "WARNING", MEMORYHUB_HTTPS="true")
     assert (result.returncode, result.stderr) == (0, "")
+
+
+def test_the_version_is_memoryhubs_and_not_djangos(stopped):
+    assert stopped.command("--version").stdout == f"{metadata.version('memoryhub')}\n"
 
 
 def test_a_bad_setting_stops_any_command_with_one_line(stopped):

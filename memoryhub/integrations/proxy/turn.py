@@ -21,6 +21,7 @@ from memoryhub.integrations.messages import INSTRUCTIONS, storable_message
 from memoryhub.integrations.proxy.answer import Answer
 from memoryhub.integrations.proxy.chat import ChatOptions, Message, legible, new_messages, text_of, with_preamble
 from memoryhub.integrations.proxy.history import block_budget, episodes_in, shortened
+from memoryhub.logs import request_id
 from retrieval.context import build_context
 from retrieval.context.lines import quoted
 from retrieval.feedback import give_feedback
@@ -44,6 +45,8 @@ class Turn:
         self._began_at = timezone.now()
         self._has_history = any(message.get("role") == "assistant" for message in messages)
         self._delivered = False
+        # The turn is stored while the reply is sent, when the middleware has already let go of the id.
+        self._log_fields = {"request_id": request_id.get()}
 
     def prompt(self) -> list[Message]:
         """The messages to send upstream."""
@@ -119,4 +122,6 @@ class Turn:
             yield
         except Exception:
             self.failed = True
-            logger.exception("The proxy's %s failed, and the chat went on without it", step)
+            logger.exception(
+                "The proxy's %s failed, and the chat went on without it", step, extra={"fields": self._log_fields}
+            )

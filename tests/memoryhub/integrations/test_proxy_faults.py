@@ -35,13 +35,15 @@ def down(*arguments, **options):
     raise OperationalError("the connection is lost")
 
 
-def test_the_chat_works_when_recall_and_storing_fail(ask, upstream, monkeypatch):
+def test_the_chat_works_when_recall_and_storing_fail(ask, upstream, monkeypatch, caplog):
     monkeypatch.setattr(turn, "build_context", down)
     monkeypatch.setattr(turn, "observe", down)
     reply = ask()
     assert (reply.parse().choices[0].message.content, reply.headers["X-MemoryHub-Memory"]) == ("Noted.", "failed")
     assert upstream.prompt == MESSAGES
     assert upstream.requests[0].headers["authorization"] == "Bearer upstream-key"
+    failures = [record.fields for record in caplog.records if record.name == turn.__name__]
+    assert failures == 2 * [{"request_id": reply.headers["X-Request-ID"]}]
 
 
 def test_with_the_database_down_only_a_key_that_was_lately_admitted_chats_on(ask, monkeypatch):

@@ -34,7 +34,7 @@ _DETAILS = """
     SELECT id, subject_id, key, nullif(scope, '{{}}'), confidence, derived, pinned OR disputed OR type = 'safety',
         coalesce(outdated_at <= %(at)s, false), successor_id,
         coalesce((SELECT usefulness FROM retrieval_memoryuse WHERE memory_id = family.id), 0),
-        (SELECT array_agg((SELECT family_id FROM memories_revision WHERE id = revision_id))
+        (SELECT json_agg((SELECT json_build_array(family_id, number) FROM memories_revision WHERE id = revision_id))
             FROM memories_evidence WHERE episode_id = family.id),
         (SELECT halfvec_send(embedding) FROM memories_vector
             WHERE entry_id = family.entry AND model = %(model)s ORDER BY id LIMIT 1)
@@ -59,8 +59,8 @@ class Candidate:
     outdated: bool
     successor: UUID | None
     usefulness: float
-    # For an episode: the memories that cite it.
-    cited_by: tuple[UUID, ...]
+    # For an episode: the memories that cite it, each with the number of the revision that does.
+    cited_by: frozenset[tuple[UUID, int]]
 
 
 @dataclass(frozen=True)
@@ -124,7 +124,7 @@ def gather(sheet: Sheet, rows: NDArray[np.int64], narrowing: Narrowing, model: s
                     outdated,
                     successor,
                     usefulness,
-                    tuple(cited_by or ()),
+                    frozenset((UUID(family), number) for family, number in cited_by or ()),
                 )
             )
             packed.append((vector or b"")[_VECTOR_HEADER_BYTES:])

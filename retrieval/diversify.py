@@ -49,12 +49,17 @@ def arrange(ranking: Ranking, pool: Pool, sheet: Sheet, scope: Mapping[str, str]
         places[winner].score = max(places[winner].score, places.pop(loser).score)
         folded[loser], heirs[loser] = f"{reason} {winner}", winner
 
-    for episode, fact, fact_wins in _statements(ranking, pool, sheet):
-        if episode in places and fact in places:
-            if fact_wins:
-                fold(episode, fact, "Its place went to the fact that it states,")
-            else:
-                fold(fact, episode, "The episode that states it matches better, and has its place:")
+    successors = {one.id: one.successor for one in candidates if one.outdated}
+    for episode, fact, current, fact_wins in _statements(ranking, pool, sheet):
+        if episode not in places or fact not in places:
+            continue
+        if current and fact_wins:
+            fold(episode, fact, "Its place went to the fact that it states,")
+        elif current:
+            fold(fact, episode, "The episode that states it matches better, and has its place:")
+        elif fact_wins:
+            # The fact has been refined, and no longer cites this episode, which may say what the new text does not.
+            successors[episode] = fact
     keyed = [candidate for candidate in candidates if candidate.key] if scope else []
     for wide in keyed:
         rivals = (other for other in keyed if other.id in places and _same_speaker(other, wide, sheet))
@@ -65,16 +70,16 @@ def arrange(ranking: Ranking, pool: Pool, sheet: Sheet, scope: Mapping[str, str]
             places[kept.id].pooled += [places[repeat.id].index, *places[repeat.id].pooled]
             fold(repeat.id, kept.id, "It is a near-duplicate of")
 
-    for candidate in candidates:
-        successor = candidate.successor if candidate.outdated and candidate.id in places else None
+    for earlier, successor in successors.items():
         while successor in heirs:
             successor = heirs[successor]
-        if successor in places:
-            places[successor].score = max(places[successor].score, places[candidate.id].score)
+        if earlier in places and successor in places:
+            places[successor].score = max(places[successor].score, places[earlier].score)
 
     def order(place: Place) -> tuple[float, bool, float, float]:
         candidate = candidates[place.index]
-        return -place.score, candidate.outdated, -ranking.totals[place.index], -sheet.traits["said"][candidate.row]
+        follows = candidate.id in successors
+        return -place.score, follows, -ranking.totals[place.index], -sheet.traits["said"][candidate.row]
 
     return Arrangement(sorted(places.values(), key=order), folded)
 
@@ -95,8 +100,11 @@ def _same_speaker(one: Candidate, other: Candidate, sheet: Sheet) -> bool:
     return one.subject_id == other.subject_id and bool(speakers[one.row] == speakers[other.row])
 
 
-def _statements(ranking: Ranking, pool: Pool, sheet: Sheet) -> list[tuple[UUID, UUID, bool]]:
-    """Each episode with a fact that it states, and whether the fact has the place; the facts that do come first."""
+def _statements(ranking: Ranking, pool: Pool, sheet: Sheet) -> list[tuple[UUID, UUID, bool, bool]]:
+    """Each episode with a fact that it states, whether the revision shown cites it, and whether the fact leads.
+
+    The episodes that lead come first: once a fact has given way, its other episodes stand for themselves.
+    """
     facts = {
         candidate.id: index
         for index, candidate in enumerate(pool.candidates)
@@ -104,11 +112,13 @@ def _statements(ranking: Ranking, pool: Pool, sheet: Sheet) -> list[tuple[UUID, 
     }
     pairs = []
     for index, episode in enumerate(pool.candidates):
-        for fact in [] if episode.outdated else facts.keys() & episode.cited_by:
+        for fact in [] if episode.outdated else facts.keys() & dict(episode.cited_by):
+            stated = pool.candidates[facts[fact]]
             advantage = ranking.topicality[index] - ranking.topicality[facts[fact]]
-            if advantage <= EPISODE_ADVANTAGE or not pool.candidates[facts[fact]].flagged:
-                pairs.append((advantage, episode.id, fact))
-    return [(episode, fact, advantage <= EPISODE_ADVANTAGE) for advantage, episode, fact in sorted(pairs)]
+            current = (fact, int(sheet.traits["number"][stated.row])) in episode.cited_by
+            if advantage <= EPISODE_ADVANTAGE or not stated.flagged:
+                pairs.append((-advantage, episode.id, fact, current, advantage <= EPISODE_ADVANTAGE))
+    return [pair[1:] for pair in sorted(pairs)]
 
 
 def _repeats(pool: Pool, sheet: Sheet) -> list[tuple[Candidate, Candidate]]:

@@ -20,6 +20,25 @@ def test_an_episode_keeps_its_place_when_the_query_is_about_the_rest_of_it(hub):
     assert "roof" in found["text"]
 
 
+def test_when_a_fact_gives_way_to_one_episode_its_other_episodes_are_still_found(hub):
+    hub.say("The bees are mine. I keep bees.", at=JAN)
+    hub.say("I keep bees. The storm on Tuesday tore the roof off the village hall.", at=JUN)
+    assert [len(fact["evidence"]) for fact in hub.facts() if fact["text"] == "I keep bees."] == [2]
+    found = hub.recall("Did the storm that hit the village hall harm the bees?")
+    assert [memory["kind"] for memory in found] == ["episodic"] * 2
+
+
+def test_the_episode_of_a_refined_fact_follows_it(hub):
+    hub.say("I have a dog.", at=JAN)
+    hub.say("I have a dog, a beagle named Pickle.", at=JUN)
+    found = hub.recall("Do I have a dog?")
+    assert [(m["kind"], m["revision"], m["outdated"]) for m in found] == [
+        ("semantic", 2, False),
+        ("episodic", 1, False),
+    ]
+    assert found[1]["text"] == "I have a dog."
+
+
 def test_an_outdated_episode_follows_its_successor_however_well_it_matches(hub):
     hub.say("I work at Alder Mills.", at=JAN)
     hub.say("I now work at Birch Labs.", at=JUN)

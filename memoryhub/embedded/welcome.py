@@ -17,7 +17,7 @@ These are shown only once.
   Password  {password}
   API key   {key}
 
-When the hub says that it is ready, store a memory, give a worker a moment to form it, and recall it:
+The hub takes a few more seconds to start. Then store a memory, let a worker form it, and recall it:
 
 curl {url}/api/v1/observations -H 'Authorization: Bearer {key}' -H 'Content-Type: application/json' -w '\\n' \\
   -d '{{"subject": "ada", "messages": [{{"role": "user", "content": "I am allergic to peanuts."}}]}}'

@@ -34,13 +34,20 @@ class Deleted(StrEnum):
 
 
 def seal(*identity: object) -> str:
-    message = "/".join(map(str, identity)).encode()
-    return hmac.new(settings.LEDGER_KEY.encode(), message, hashlib.sha256).hexdigest()
+    return _sealed_with(settings.LEDGER_KEY, "/".join(map(str, identity)))
 
 
 def key_check() -> str:
+    return key_check_of(settings.LEDGER_KEY)
+
+
+def key_check_of(key: str) -> str:
     """Tells one ledger key from another."""
-    return seal("key")
+    return _sealed_with(key, "key")
+
+
+def _sealed_with(key: str, message: str) -> str:
+    return hmac.new(key.encode(), message.encode(), hashlib.sha256).hexdigest()
 
 
 def seal_project(project: Project) -> str:

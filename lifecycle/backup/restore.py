@@ -14,6 +14,7 @@ from pydantic import ValidationError
 from lifecycle import ledger
 from lifecycle.backup import schema
 from lifecycle.backup.archive import FORMAT, MANIFEST, PREFIX, SUFFIX, VERSION, Manifest, load_table
+from lifecycle.backup.key import KEY_FILE, take_over_key
 from lifecycle.backup.replay import replay
 from lifecycle.models import Erasure
 from lifecycle.storage import names_in, storage_at, storage_errors
@@ -31,6 +32,7 @@ class Restored:
     made_at: datetime
     subjects: int
     deletions_repeated: int
+    took_over_key: bool
 
 
 def restore(source: str, *, overwrite: bool = False, ledger_at: str = "", without_ledger: bool = False) -> Restored:
@@ -42,12 +44,13 @@ def restore(source: str, *, overwrite: bool = False, ledger_at: str = "", withou
                 raise Conflict("This database holds data: pass --overwrite to replace it")
             if not without_ledger:
                 _find_ledger(manifest, ledger_at)
+            took_over_key = take_over_key(ledger_at or manifest.ledger, manifest.ledger_key)
             _load(archive, manifest)
             # Only now, with the tables locked, can no further deletion be accepted.
             repeated = replay(_deletions_since(manifest, without_ledger))
             # Ids are given out again, so no cached copy may outlive the old data.
             clear_all()
-            return Restored(manifest.created_at, Subject.objects.count(), repeated)
+            return Restored(manifest.created_at, Subject.objects.count(), repeated, took_over_key)
     except (BadZipFile, zlib.error, EOFError, DataError, IntegrityError) as error:
         raise Invalid("backup", f"it is damaged ({type(error).__name__}); nothing was changed") from None
 
@@ -115,7 +118,7 @@ def _deletions_since(manifest: Manifest, without_ledger: bool) -> list[ledger.En
         needed.add(manifest.ledger_key)
     if needed - {ours} and not without_ledger:
         raise Conflict(
-            "The deletion ledger was written with another key: set MEMORYHUB_LEDGER_KEY to that key, or copy the file "
-            f"`ledger-key` from the old data folder into this one, {GIVE_UP}"
+            "The deletion ledger was written with another key: stop MemoryHub here, and set MEMORYHUB_LEDGER_KEY to "
+            f"that key or copy the file `{KEY_FILE}` from the old data folder into this one; {GIVE_UP}"
         )
     return [entry for entry in entries if entry.key == ours]

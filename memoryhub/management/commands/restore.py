@@ -39,5 +39,7 @@ class Command(BaseCommand):
             f"Restored the backup of {restored.made_at:%Y-%m-%d %H:%M:%S} UTC. "
             f"Subjects: {restored.subjects}. Deletions repeated: {restored.deletions_repeated}."
         )
+        if restored.took_over_key:
+            self.stdout.write("This data folder now has the ledger key of the old one.")
         if without_ledger:
             self.stderr.write("Deletions and blocks that the ledger here lacks were not repeated: file them again.")

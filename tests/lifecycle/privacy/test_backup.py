@@ -16,6 +16,7 @@ from moto.server import ThreadedMotoServer
 from lifecycle.backup import restore as restoring
 from lifecycle.models import Erasure
 from memories.errors import Outage
+from memories.jobs.presence import announce, withdraw
 from memories.models import Lane
 from tests.hub import run_jobs
 from tests.lifecycle.privacy.story import memory, tell_story, texts
@@ -199,3 +200,32 @@ def test_the_command_restores_into_a_new_data_folder(hub, folder, settings, tmp_
     result = subprocess.run([*MEMORYHUB, "restore", folder], env=env, capture_output=True, text=True, timeout=180)
     assert result.stdout.endswith("Subjects: 1. Deletions repeated: 1.\n"), result.stderr
     assert list((tmp_path / "new/storage/ledger/deletions").iterdir())
+
+
+def test_a_new_data_folder_takes_over_the_old_ledger_key_unless_its_own_is_in_use(hub, folder, tmp_path, settings):
+    def move_to(name, key):
+        settings.DATA_DIR, settings.MEDIA_ROOT, settings.LEDGER_KEY = tmp_path / name, tmp_path / name / "storage", key
+        settings.DATA_DIR.mkdir()
+        (settings.DATA_DIR / "ledger-key").write_text(key)
+
+    def refused():
+        with pytest.raises(CommandError, match="another key"):
+            command("restore", folder, "--overwrite")
+        assert (settings.DATA_DIR / "ledger-key").read_text() != "old key"
+
+    move_to("old", "old key")
+    hub.state(f"I have a cat named {MARKER}")
+    command("backup", folder)
+    erase(hub, block=True)
+
+    move_to("used", "used key")
+    erase(hub, "bob")
+    refused()
+    move_to("new", "new key")
+    announce("worker", Lane)
+    refused()
+    withdraw("worker", Lane)
+
+    assert "now has the ledger key" in command("restore", folder, "--overwrite")
+    assert ((settings.DATA_DIR / "ledger-key").read_text(), places_holding(MARKER)) == ("old key", set())
+    assert hub.request("POST", "/observations", {"subject": "ada", "text": "Back."}).status_code == 403

@@ -58,7 +58,8 @@ def taken(text: str, spans: Iterable[Span]) -> list[str]:
 
 
 def closed_up(text: str) -> str:
-    return _GAP.sub(" ", text.strip())
+    """A cut clause leaves its comma to the next."""
+    return _GAP.sub(" ", text.strip().lstrip(",，、;；").lstrip())
 
 
 def says_something(text: str) -> bool:

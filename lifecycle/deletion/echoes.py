@@ -9,21 +9,25 @@ from memories.language.sentences import split_sentences
 from memories.language.spans import Span
 from memories.language.terms import terms
 
-# A shorter number may as well count the items of a list.
-SHORTEST_TELLING_NUMBER = 3
+# Nothing marks a name in Chinese, so three characters in a row count as one.
+PAIRS_IN_A_NAME = 2
 
+# A shorter number may as well count the items of a list.
+_CODE = re.compile(r"(?=.*\d).{3}")
+_CHINESE_PAIR = re.compile(f"[{CJK}]{{2}}")
 _YOU = re.compile(r"\byour?\b|[你您]", re.IGNORECASE)
 _SAY_LITTLE = LIGHT_WORDS.union(terms("like love enjoy prefer hate want 喜欢 爱 讨厌 想"))
 
 
 def echoes_in_reply(fact: str, reply: str) -> Iterator[Span]:
     """In the answer to the fact, one of its names or numbers is enough, or half of its telling words."""
-    telling, claim = set(terms(fact)) - _SAY_LITTLE, read_claim(fact)
-    marks = {name for name in claim.names if len(name) > 1}
-    marks |= {figure for figure in claim.figures if figure.isdigit() and len(figure) >= SHORTEST_TELLING_NUMBER}
+    telling, names = set(terms(fact)) - _SAY_LITTLE, read_claim(fact).names
+    # A Chinese name is known by its characters.
+    marks = {term for term in telling if _CODE.match(term) or (len(term) > 1 and (term in names or set(term) <= names))}
     for sentence in split_sentences(reply):
         shared = telling & _terms_as_told(sentence.of(reply))
-        if shared & marks or (shared and 2 * len(shared) >= len(telling)):
+        pairs = sum(1 for term in shared if _CHINESE_PAIR.fullmatch(term))
+        if shared & marks or pairs >= PAIRS_IN_A_NAME or (shared and 2 * len(shared) >= len(telling)):
             yield sentence
 
 

@@ -77,8 +77,8 @@ def _joined(words: list[str]) -> str:
 
 
 def _clue(phrase: str) -> str:
-    """A word that each repeat has too: no pronoun, which an echo turns round."""
-    return str(max(_WORD.findall(phrase), key=lambda word: (bool(terms(word)), len(word))))
+    """A word that each repeat has too, so no pronoun. The longest and last is likely to be the rarest."""
+    return str(max(reversed(_WORD.findall(phrase)), key=lambda word: (bool(terms(word)), len(word))))
 
 
 def _may_repeat(fact: Family, passage: Passage) -> bool:

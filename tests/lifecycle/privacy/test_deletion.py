@@ -29,7 +29,8 @@ def test_blanking_keeps_every_offset():
     assert blanked("ab cd ef", [Span(-4, 1), Span(3, 5), Span(7, 99)]) == " b    e "
 
 
-def test_closing_a_gap_keeps_indentation():
+def test_closing_a_gap_keeps_indentation_and_drops_a_stranded_comma():
+    assert closed_up("      ，我不吃香菜。") == "我不吃香菜。"
     assert closed_up("  One.      Two.\n    three()  ") == "One. Two.\n    three()"
 
 

@@ -26,6 +26,9 @@ def assistant(text):
         ("I like jazz.", "Jazz it is.", "You might like Bach too."),
         ("My door code is 4471 and I live on floor 2.", "I have saved 4471.", "Take tram 2."),
         ("我在砚台公司上班。", "记住了，砚台公司。", "请假邮件写好了。"),
+        ("My passport number is K77120493.", "I saved K77120493 for the booking.", "Anything else?"),
+        ("我女儿叫朵朵。", "朵朵这个名字真好听！", "五岁可以学游泳。"),
+        ("我去年开始在鲲鹏砚台做会计。", "鲲鹏砚台很有名。", "请假邮件写好了。"),
         ("我喜欢爬山。", "爬山很好。", "你喜欢什么季节？"),
     ],
 )

@@ -16,6 +16,7 @@ READERS = {
     b"list": lambda redis, key: redis.lrange(key, 0, -1),
     b"set": lambda redis, key: redis.smembers(key),
     b"zset": lambda redis, key: redis.zrange(key, 0, -1),
+    b"none": lambda redis, key: "expired since the scan",
     b"stream": lambda redis, key: redis.xrange(key),
 }
 

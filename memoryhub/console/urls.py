@@ -67,6 +67,7 @@ project_pages = [
     path("settings/keys/", configuration.keys, name="keys"),
     path("settings/keys/<int:key_id>/revoke/", configuration.revoke, name="revoke"),
     path("settings/policy/", configuration.policy, name="policy"),
+    path("settings/policy/reset/", configuration.reset_policy, name="reset_policy"),
     path("settings/llm/", configuration.llm, name="llm"),
     path("audit/", configuration.audit_trail, name="audit"),
 ]

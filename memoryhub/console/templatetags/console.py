@@ -71,6 +71,12 @@ def pairs(labels: dict[str, str]) -> list[tuple[str, str]]:
 
 
 @register.filter
+def one_line(text: str | None) -> str:
+    """In a table's cell, an event's fields would run into each other."""
+    return " · ".join(filter(None, map(str.strip, (text or "").splitlines())))
+
+
+@register.filter
 def as_json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 

@@ -28,7 +28,7 @@ def policy(request: ConsoleRequest) -> HttpResponse:
     form = PolicyForm(request.project.policy, request.POST or None)
     if form.is_valid():
         try:
-            set_policy(request.project, {} if "reset" in request.POST else form.values)
+            set_policy(request.project, form.values)
         except Invalid as error:
             form.add_error(form.field_at(error.field), explain(error))
         else:
@@ -36,6 +36,14 @@ def policy(request: ConsoleRequest) -> HttpResponse:
             messages.success(request, _("The policy was saved."))
             return go_to(request, "policy")
     return render(request, "console/policy.html", {"form": form})
+
+
+@needs(Ability.CONFIGURE, POST)
+def reset_policy(request: ConsoleRequest) -> HttpResponse:
+    set_policy(request.project, {})
+    audit(request, Action.POLICY)
+    messages.success(request, _("The policy was saved."))
+    return go_to(request, "policy")
 
 
 @needs(Ability.CONFIGURE, GET_OR_POST)

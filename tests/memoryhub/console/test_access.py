@@ -20,7 +20,7 @@ EDITING = {
     *("resolve", "undo", "judge", "retry", "retry_all", "upload"),
 }
 ERASING = {"delete", "delete_observation", "export", "erase", "erase_preview", "look_up"}
-CONFIGURING = {"keys", "revoke", "policy", "llm"}
+CONFIGURING = {"keys", "revoke", "policy", "reset_policy", "llm"}
 OPEN_TO = {
     Role.VIEWER: READING,
     Role.EDITOR: READING | EDITING,

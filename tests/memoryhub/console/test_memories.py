@@ -121,3 +121,15 @@ def test_deleting_leaves_only_an_id_in_the_audit_trail(fact, hub, owner):
     assert "goats" not in owner.post("delete", fact).text
     assert hub.facts() == []
     assert hub.project.audit_entries.get().target == f"memory:{fact}"
+
+
+def test_an_episode_says_why_it_is_forgotten_with_its_fact(hub, owner):
+    hub.say("I keep bees.")
+    hub.post(f"/memories/{hub.facts()[0]['id']}/forget")
+    assert "states a fact that was forgotten" in owner.get("memory", hub.memories(kind="episodic")[0]["id"]).text
+
+
+def test_an_events_fields_stay_apart_in_lists(hub, owner):
+    hub.observe(event={"component": "gate", "note": "It stuck."})
+    for name in ("memories", "observations"):
+        assert "component: gate · note: It stuck." in owner.reads(name)

@@ -66,3 +66,10 @@ def test_the_log_is_searched_by_query(goats, hub, owner):
     for query in (QUERY, "我养了几只山羊？"):
         hub.recall(query)
     assert [recall.query for recall in owner.post("recalls", q="山羊").context["page"]] == ["我养了几只山羊？"]
+
+
+def test_a_fact_that_is_always_in_the_block_shows_no_score(goats, hub, owner):
+    allergy = hub.state("I am allergic to sesame.", type="safety")["memory_id"]
+    recall_id = hub.post("/context", {"subject": "ada", "query": QUERY, "limit": 1})["recall_id"]
+    for page in (owner.get("recall", recall_id), owner.get("memory", allergy)):
+        assert "always in the block" in page.text and ">0.00<" not in page.text

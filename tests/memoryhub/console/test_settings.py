@@ -17,7 +17,7 @@ def test_only_what_differs_from_the_defaults_is_stored(owner):
     assert stored(owner) == {}
     owner.post("policy", **policy_form(owner, **{"ranking.half_life_days": "3.5", "retention.job_days": ""}))
     assert stored(owner) == {"ranking": {"half_life_days": 3.5}, "retention": {"job_days": None}}
-    owner.post("policy", **policy_form(owner, reset=""))
+    owner.post("reset_policy")
     assert stored(owner) == {}
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from memories.formation.gate import Reason, Skipped, gate_rest_of_message, gate_rest_of_sentence
-from memories.language.cues import cue_of, strip_cues
+from memories.language.cues import admits_error, cue_of, strip_cues
 from memories.language.spans import Span
 from memories.language.speech import is_filler, is_question
 from memories.language.statements.clauses import Clause, chat_sentences, grammar_for, shielded, split_clauses
@@ -68,6 +68,7 @@ class _Sentence:
         self.relative = ""
         self.correction = correction
         self.subject = self.grammar.clauses.speaker
+        self.has_subject = False  # An earlier clause named it, so it is more than a default.
         self.position = span.start
         self.setting: int | None = None
         self.drafts: list[_Draft] = []
@@ -103,6 +104,7 @@ class _Sentence:
                 self.reason, self.is_open, self.setting = Reason.QUESTION, False, None
             else:
                 self._take(clause, clauses[index - 1] if index else None)
+                self.has_subject |= core.startswith(self.grammar.clauses.speaker)
 
     def _asking_from(self, clauses: list[Clause]) -> int:
         """The clause at which a question begins: what precedes it may still be a statement."""
@@ -153,7 +155,8 @@ class _Sentence:
             return read_clause(relative + core[pronoun.end() :], self.grammar), relative, pronoun.end()
         if reading := read_clause(core, self.grammar):
             return reading, "", 0
-        if self.subject and (completed := with_subject(core, self.subject, self.grammar)):
+        is_sequel = self.has_subject and not self.is_open
+        if self.subject and (completed := with_subject(core, self.subject, self.grammar, is_sequel)):
             return read_clause(completed, self.grammar), completed[: len(completed) - len(core) + 1], 1
         return None, "", 0
 
@@ -198,7 +201,8 @@ class _Sentence:
         wording = " ".join((draft.opening + self.text[draft.rest : draft.span.end]).split()).rstrip(_ENDINGS)
         text = wording[0].upper() + wording[1:] + self.grammar.clauses.full_stop
         cue = cue_of(f"{self.correction} {text}".strip())
-        if cue is Cue.NONE:
-            cue = cue_of(self.view[draft.lead_in : draft.span.start])
+        lead_in = self.view[draft.lead_in : draft.span.start]
+        if cue is Cue.NONE or admits_error(lead_in):
+            cue = cue_of(lead_in)
         type = type_of(wording.replace("’", "'"), draft.reading, self.grammar)
         return Statement(draft.span, text, type, cue, draft.reading.is_change)

@@ -9,16 +9,17 @@ from pathlib import Path
 import pytest
 
 from memories.models import Candidate
-from tests.memories.formation.identity.pairs import RETIRING, decision_on, load_pairs
+from tests.memories.formation.identity.pairs import RETIRING, decision_in_chat, decision_on, load_pairs
 
 pytestmark = pytest.mark.benchmark
 
 CONVERSATIONS = "BENCH_CONVERSATIONS"
 
 
-@pytest.mark.parametrize("name", ["tuning", "held_out"])
+@pytest.mark.parametrize("name", ["tuning", "held_out", "chat", "chat_held_out"])
 def test_decisions_on_the_labelled_pairs(name):
-    decided = [(pair, decision_on(pair.first, pair.second)) for pair in load_pairs(name)]
+    decide = decision_in_chat if name.startswith("chat") else decision_on
+    decided = [(pair, decide(pair.first, pair.second)) for pair in load_pairs(name)]
     wrong = [(pair, decision) for pair, decision in decided if decision not in pair.right]
     retired = sum(decision in RETIRING and not RETIRING & pair.right for pair, decision in wrong)
 

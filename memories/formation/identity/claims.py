@@ -8,6 +8,7 @@ from functools import cache
 
 from memories.formation.identity import words_en, words_zh
 from memories.formation.identity.numbers import with_digits
+from memories.formation.identity.tools import TOOLS
 from memories.language.cues import admits_error, cue_of, strip_cues
 from memories.language.script import CJK, Language, language_of
 from memories.language.terms import fold, stem
@@ -27,6 +28,7 @@ _LETTER_A = re.compile(rf"(?<=[a-z] )A\b|(?<=[{CJK}])A(?![A-Za-z])|^A$|^A(?=[{CJ
 _WEEKDAY_ZH = re.compile(r"(?:周|星期|礼拜)([一二三四五六日天])")
 _WEEKDAYS = dict(zip("一二三四五六日天", "mon tues wednes thurs fri satur sun sun".split(), strict=True))  # noqa: SIM905
 _NAME = re.compile(rf"(?<=[\w,] )[A-Z][\w+#]*|(?<=[{CJK}])[A-Za-z]+|(?<=[叫姓])[{CJK}]{{1,3}}(?=[。,的]|$)|\S+@\S+")
+_YEAR = re.compile(r"(?:(?<=\bin )|(?=\d{4}年))(?:19|20)\d\d(?!\d)")
 
 
 class Tense(Enum):
@@ -70,6 +72,10 @@ class Claim:
     # The positive statement that it rules out, and the words of what it says was given up.
     denies: str = ""
     left: frozenset[str] = frozenset()
+    # The matters that it leaves without a value: having retired, one has no employer.
+    vacates: frozenset[str] = frozenset()
+    # The years that it gives for a change, which `text` may have lost.
+    years: frozenset[str] = frozenset()
     # It switches to something; it takes something up, which need not displace anything.
     replacing: bool = False
     beginning: bool = False
@@ -81,9 +87,14 @@ class Claim:
     # Its verb takes a list: likes, has, speaks. `many_valued` also covers "I am".
     listing: bool = False
     many_valued: bool = False
+    # It states or denies a possession; of a single thing.
+    having: bool = False
+    has_one: bool = False
     attitude: bool = False
     preference: bool = False
     choice: bool = False
+    # The sort of product that it names, such as a browser.
+    tool: str = ""
 
     @property
     def vocabulary(self) -> frozenset[str]:
@@ -112,6 +123,8 @@ def words_of(text: str) -> tuple[str, ...]:
 
 
 LIGHT_WORDS = frozenset(words_of(f"{words_en.LIGHT_WORDS} {words_zh.LIGHT_WORDS}"))
+FRAMING = LIGHT_WORDS.union(words_of(f"{words_en.FRAME_WORDS} {words_zh.FRAME_WORDS}"))
+INCIDENTAL = LIGHT_WORDS.union(words_of(f"{words_en.HABIT_WORDS} {words_zh.HABIT_WORDS}"))
 
 
 def _read(statement: str, cue: Cue, *, whole: bool = True) -> Claim:
@@ -129,8 +142,10 @@ def _read(statement: str, cue: Cue, *, whole: bool = True) -> Claim:
     main = _main_clause(clauses[0], words.SUBORDINATE)
     negated, intended = bool(_find(words.NEGATION, main)), bool(_find(words.INTENDED, main))
     matters = () if ending or intended else _matters(predicate, words.SINGLE_VALUED)
-    past = not (matters or ending or negated) and _find(words.PAST, text)
+    vacates = next((names for pattern, names in words.VACATING if _find(pattern, _undated(text, language))), "")
+    past = not (matters or ending or negated or vacates or (left and cue is Cue.CHANGE)) and _find(words.PAST, text)
     implied = next((denied for pattern, denied in words.IMPLIED_DENIALS if _find(pattern, text)), "")
+    denies = _rewritten(clauses[0], words.AFFIRMATIONS) if negated else implied
     content = words_of(f"{owner['owner'] if owner else ''} {left}" if ending else text)
     calendar = words_of(" ".join(_pattern(words.CALENDAR).findall(text)))
     listing = not matters and bool(_find(words.LISTING, text))
@@ -148,8 +163,10 @@ def _read(statement: str, cue: Cue, *, whole: bool = True) -> Claim:
         matters=matters,
         tense=Tense.INTENDED if intended else Tense.PAST if past else Tense.PRESENT,
         negated=negated or bool(ending),
-        denies=_rewritten(clauses[0], words.AFFIRMATIONS) if negated else implied,
+        denies=denies,
         left=frozenset(words_of(left)),
+        vacates=frozenset(vacates.split()),
+        years=frozenset(_YEAR.findall(plain)),
         replacing=bool(_find(words.REPLACING, statement)),
         beginning=cue is Cue.CHANGE and bool(_find(words.BEGINNING, statement)),
         simple=len(clauses) == 1 and not _find(words.SUBORDINATE, text),
@@ -157,9 +174,12 @@ def _read(statement: str, cue: Cue, *, whole: bool = True) -> Claim:
         about_work=not owner and bool(_find(words.WORK, text)),
         listing=listing,
         many_valued=listing or (not matters and bool(_find(words.BEING, text))),
+        having=bool(_find(words.HAVING, denies or text)),
+        has_one=bool(_find(words.HAS_ONE, text)),
         attitude=not matters and bool(_find(words.ATTITUDE, text)),
         preference=bool(_find(words.PREFERENCE, text)),
         choice=bool(_find(words.CHOICE, text)),
+        tool=next((sort for sort, names in TOOLS.items() if _find(rf"(?<![a-z])(?:{names})(?![a-z])", text)), ""),
     )
 
 
@@ -202,7 +222,8 @@ def _matters(predicate: str, table: tuple[tuple[str, str], ...]) -> tuple[Matter
     matters: dict[int, Matter] = {}
     for name, pattern in table:
         if found := _find(pattern, predicate):
-            value = frozenset(words_of(found["value"]))
+            # Ann and Anne have one stem.
+            value = frozenset(_WORD.findall(fold(found["value"])) if name == "name" else words_of(found["value"]))
             of = frozenset(words_of(found.groupdict().get("of") or ""))
             matters.setdefault(found.start("value"), Matter(name, of, value))
     return tuple(matters.values())

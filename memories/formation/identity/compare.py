@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from memories.formation.identity.claims import LIGHT_WORDS, Claim
+from memories.formation.identity.claims import FRAMING, LIGHT_WORDS, Claim
 from memories.formation.identity.conflicts import NEAR_TOPIC, Ground, find_conflict
-from memories.formation.identity.implication import covers, repeats
+from memories.formation.identity.implication import covers, repeats, rewords
 from memories.formation.identity.passes import Passes
 from memories.inference.entailment import Entailment, Reading
 from memories.vocabulary import Cue
@@ -48,19 +48,21 @@ def compare(earlier: Claim, later: Claim, similarity: float, model: Entailment) 
 
 def _relate(earlier: Claim, later: Claim, similarity: float, passes: Passes) -> tuple[Relation, Ground | None, bool]:
     if _plainly_the_same(earlier, later):
-        return Relation.SAME, None, True
+        # One event, if they do not give it two dates. Still, one can move to a town twice.
+        redated = earlier.years and later.years and not earlier.years & later.years
+        return (Relation.CONFLICT, Ground.FIGURE, later.admits_error) if redated else (Relation.SAME, None, True)
     if earlier.too_long or later.too_long:
         return Relation.APART, None, True
     if conflict := find_conflict(earlier, later, similarity, passes):
         return Relation.CONFLICT, conflict.ground, conflict.firm
     if not _about_the_same_person(earlier, later):
         return Relation.APART, None, True
-    # Where the earlier implies the later, the second pass could change nothing.
     if repeats(earlier, later, similarity, passes):
         says_less = len(later.vocabulary) < len(earlier.vocabulary) and earlier.adds_to(later)
         return Relation.WEAKER if says_less else Relation.SAME, None, True
     if later.cue is not Cue.ADDITION and covers(earlier, later, similarity, passes):
-        return Relation.RICHER if later.adds_to(earlier) else Relation.SAME, None, True
+        richer = later.adds_to(earlier) and not rewords(earlier, later, similarity, passes)
+        return Relation.RICHER if richer else Relation.SAME, None, True
     return Relation.APART, None, not _may_be_one_matter(earlier, later, similarity)
 
 
@@ -80,7 +82,7 @@ def _plainly_the_same(one: Claim, other: Claim) -> bool:
         return False
     differences = one.vocabulary ^ other.vocabulary
     if one.matters and one.matters == other.matters:
-        return differences <= LIGHT_WORDS
+        return differences <= FRAMING
     return one.negated and one.words == other.words
 
 

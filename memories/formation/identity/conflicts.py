@@ -12,16 +12,12 @@ from enum import StrEnum
 from itertools import product
 
 from memories.formation.identity import words_en, words_zh
-from memories.formation.identity.claims import LIGHT_WORDS, Claim, Tense, words_of
-from memories.formation.identity.passes import Passes
+from memories.formation.identity.claims import INCIDENTAL, Claim, Tense, words_of
+from memories.formation.identity.endings import ends
+from memories.formation.identity.passes import CONFIRMS, CONTRADICTS, HINTS, Passes
 from memories.language.script import Language
 from memories.vocabulary import Cue
 
-# The least contradiction, both ways: between two values of one sort for one matter, where code has found the matter
-# in dispute, and where it has only a likeness of wording.
-HINTS = 0.1
-CONFIRMS = 0.5
-CONTRADICTS = 0.9
 # The least entailment by which a statement is a case of what another denies.
 FALLS_UNDER = 0.7
 # The least cosine at which two statements of one shape are taken to be about one thing.
@@ -29,10 +25,9 @@ SAME_TOPIC = 0.45
 NEAR_TOPIC = 0.25
 
 # Two spellings are two values; of other matters, one value may be a case of the other.
-_SPELLED = frozenset({"name", "surname", "zodiac", "hand", "marital status", "faith"})
+_SPELLED = frozenset({"name", "surname", "zodiac", "hand", "marital status", "faith", "sign", "ethnicity", "shift"})
 # The model sees no conflict between two of these, so it is enough that neither implies the other.
 _UNSEEN_BY_THE_MODEL = frozenset({"employer", "occupation", "favorite"})
-_INCIDENTAL = LIGHT_WORDS.union(words_of(f"{words_en.HABIT_WORDS} {words_zh.HABIT_WORDS}"))
 
 
 class Ground(StrEnum):
@@ -65,6 +60,8 @@ def find_conflict(earlier: Claim, later: Claim, similarity: float, passes: Passe
 
 
 def _between_clauses(earlier: Claim, later: Claim, similarity: float, passes: Passes) -> Conflict | None:
+    if _presupposed(earlier, later) or _presupposed(later, earlier):
+        return Conflict(Ground.DENIAL, firm=False)
     if not _of_one_person_and_time(earlier, later):
         return None
     rules: tuple[Callable[[Claim, Claim, float, Passes], Conflict | None], ...] = (_ended, _denied)
@@ -75,6 +72,11 @@ def _between_clauses(earlier: Claim, later: Claim, similarity: float, passes: Pa
         else:
             rules += (_other_value,) if later.beginning else (_other_value, _other_figure, _alternative)
     return next(filter(None, (rule(earlier, later, similarity, passes) for rule in rules)), None)
+
+
+def _presupposed(denial: Claim, other: Claim) -> bool:
+    """One has no children, and the other speaks of "my daughter"."""
+    return bool(denial.denies and other.owner and not denial.owner) and _is_a_case(other.text, denial.denies)
 
 
 def _of_one_person_and_time(earlier: Claim, later: Claim) -> bool:
@@ -105,18 +107,7 @@ def _incompatible(earlier: Claim, later: Claim, similarity: float, passes: Passe
 
 def _ended(earlier: Claim, later: Claim, similarity: float, passes: Passes) -> Conflict | None:
     """One says that something was given up, and the other that it goes on."""
-    for ending, going in ((later, earlier), (earlier, later)):
-        if not ending.left or going.negated or going.left >= ending.left:
-            continue
-        thing = ending.left - LIGHT_WORDS or ending.left
-        # Giving up coffee is no ground to think that the liking has gone.
-        if not thing <= going.vocabulary or (going.attitude and not ending.attitude):
-            continue
-        rest = going.vocabulary - ending.left - ending.vocabulary - going.figures - _INCIDENTAL
-        # A further name makes it another thing: Google, and Google Docs.
-        if not rest or (not rest & going.names and passes.conflict_both_ways(earlier.text, later.text, CONFIRMS)):
-            return Conflict(Ground.ENDED)
-    return None
+    return Conflict(Ground.ENDED) if ends(later, earlier, passes) or ends(earlier, later, passes) else None
 
 
 def _denied(earlier: Claim, later: Claim, similarity: float, passes: Passes) -> Conflict | None:
@@ -124,11 +115,15 @@ def _denied(earlier: Claim, later: Claim, similarity: float, passes: Passes) -> 
     for denial, positive in ((later, earlier), (earlier, later)):
         if not denial.denies or positive.negated or positive.denies == denial.denies:
             continue
+        if not denial.negated and denial.vocabulary <= positive.vocabulary:
+            continue  # a retired teacher is retired too
         denied = frozenset(words_of(denial.denies))
         if denied == positive.vocabulary or _is_a_case(positive.text, denial.denies):
             return Conflict(Ground.DENIAL)
         narrower = denied > positive.vocabulary or not (denial.names | denial.figures) <= positive.vocabulary
-        if narrower or not (denied & positive.vocabulary or similarity >= NEAR_TOPIC):
+        # To the model, whoever has a piano plays it.
+        merely_owned = positive.having and not denial.having
+        if narrower or merely_owned or not (denied & positive.vocabulary or similarity >= NEAR_TOPIC):
             continue
         if passes.read(positive.text, denial.denies).entails >= FALLS_UNDER and (
             not denial.negated or passes.read(positive.text, denial.text).contradicts >= CONFIRMS
@@ -154,20 +149,22 @@ def _other_value(earlier: Claim, later: Claim, similarity: float, passes: Passes
         spelled = old.name in _SPELLED or (old.name == "attribute" and (all(named) or later.language is Language.ZH))
         if exact or ((spelled or later.admits_error) and not translated):
             return Conflict(Ground.VALUE)
-        # Whether Leeds is in England, or a surgeon a doctor, is for the model to say.
-        if passes.entails_either_way(earlier.text, later.text, CONFIRMS):
+        # Whether Leeds is in England, or a surgeon a doctor, is for the model to say: the more surely after a change.
+        if passes.entails_either_way(earlier.text, later.text, FALLS_UNDER if later.cue is Cue.CHANGE else CONFIRMS):
             continue
         one_sort = named[0] == named[1] and not translated
         if one_sort and old.name in _UNSEEN_BY_THE_MODEL:
             return Conflict(Ground.VALUE)
         if passes.conflict_both_ways(earlier.text, later.text, HINTS if one_sort else CONFIRMS):
-            return Conflict(Ground.VALUE)
+            return Conflict(Ground.VALUE, firm=one_sort or not re.search(words_en.DOUBTFUL_PLACE, later.text))
     return None
 
 
 def _other_figure(earlier: Claim, later: Claim, similarity: float, passes: Passes) -> Conflict | None:
     """The same words around another number or day."""
     old, new = earlier.figures - later.figures, later.figures - earlier.figures
+    if earlier.has_one and later.cue is not Cue.NONE and new - {"1"} and later.vocabulary - new == earlier.vocabulary:
+        return Conflict(Ground.FIGURE)  # a dog, and now two
     if not (old and new) or earlier.attitude:
         return None
     old_frame, new_frame = earlier.vocabulary - earlier.figures, later.vocabulary - later.figures
@@ -179,7 +176,7 @@ def _other_figure(earlier: Claim, later: Claim, similarity: float, passes: Passe
         return None  # one can swim on Mondays and on Fridays
     if old_frame == new_frame:
         return Conflict(Ground.FIGURE)
-    if (old_frame ^ new_frame) <= _INCIDENTAL and passes.conflict_both_ways(earlier.text, later.text, CONFIRMS):
+    if (old_frame ^ new_frame) <= INCIDENTAL and passes.conflict_both_ways(earlier.text, later.text, CONFIRMS):
         return Conflict(Ground.FIGURE)
     return None
 
@@ -188,28 +185,50 @@ def _alternative(earlier: Claim, later: Claim, similarity: float, passes: Passes
     """One statement with one part of it swapped, where the parts are not items of a list."""
     if earlier.matters and later.matters:
         return None
-    switched = later.replacing and earlier.choice and later.choice
+    choices = earlier.choice and later.choice
+    switched = choices and later.replacing
+    if switched and earlier.tool and later.tool:
+        other_tool = earlier.tool == later.tool and earlier.adds_to(later) and later.adds_to(earlier)
+        return Conflict(Ground.ALTERNATIVE) if other_tool else None
     preferred = earlier.preference and later.preference
+    if preferred and _is_reversed(earlier, later):
+        return Conflict(Ground.ALTERNATIVE)
     if (earlier.many_valued or later.many_valued) and not (switched or preferred or later.admits_error):
         return None
     if switched and NEAR_TOPIC <= similarity < SAME_TOPIC:
         plausible = passes.conflict_both_ways(earlier.text, later.text, CONTRADICTS)
-        return Conflict(Ground.ALTERNATIVE, firm=False) if plausible else None
+        return Conflict(Ground.ALTERNATIVE, firm=earlier.words[-2:] == later.words[-2:]) if plausible else None
     if similarity < SAME_TOPIC or not (switched or _differ_in_one_place(earlier, later)):
         return None
     if later.admits_error:
-        reworded = passes.entails_either_way(earlier.text, later.text, FALLS_UNDER)
+        reworded = passes.read(earlier.text, later.text).entails >= FALLS_UNDER
         return None if reworded else Conflict(Ground.ALTERNATIVE)
-    # Two kinds of one thing (aisle and window seats), or two things whole (tea and coffee).
-    one_choice = preferred and (earlier.words[-1] == later.words[-1] or min(len(earlier.words), len(later.words)) == 2)
+    one_choice = preferred and _are_one_choice(earlier, later)
     least = HINTS if one_choice or switched else CONTRADICTS
     if passes.conflict_both_ways(earlier.text, later.text, least):
         return Conflict(Ground.ALTERNATIVE)
+    if one_choice and passes.conflict_either_way(earlier.text, later.text, HINTS):
+        return Conflict(Ground.ALTERNATIVE, firm=False)
     # A rule with a condition conflicts with a rule without one in one direction only.
     conditional = not (earlier.personal or later.personal) and len(later.words) > len(earlier.words)
     if conditional and passes.read(later.text, earlier.text).contradicts >= CONTRADICTS:
         return Conflict(Ground.ALTERNATIVE, firm=False)
     return None
+
+
+def _is_reversed(earlier: Claim, later: Claim) -> bool:
+    """Tea to coffee, and coffee to tea."""
+    same_words = earlier.vocabulary == later.vocabulary and earlier.words[:1] == later.words[:1]
+    return same_words and earlier.words[-1:] != later.words[-1:]
+
+
+def _are_one_choice(earlier: Claim, later: Claim) -> bool:
+    """Two kinds of one thing (aisle and window seats), or two things whole (tea and coffee)."""
+    if earlier.words[-1] == later.words[-1]:
+        return True
+    if later.language is Language.ZH:
+        return min(len(earlier.vocabulary - later.vocabulary), len(later.vocabulary - earlier.vocabulary)) <= 2
+    return min(len(earlier.words), len(later.words)) == 2
 
 
 def _differ_in_one_place(earlier: Claim, later: Claim) -> bool:

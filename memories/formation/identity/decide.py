@@ -52,7 +52,7 @@ def decide(comparison: Comparison, cue: Cue, known: Standing) -> Verdict:
             return Verdict(Decision.REINFORCEMENT, "It follows from a known fact that says more.")
         case Relation.RICHER if known.pinned or known.edited:
             return Verdict(Decision.NEW, "It adds detail to a fact whose wording an operator has fixed: both are kept.")
-        case Relation.RICHER if known.outranks or (known.safety and comparison.drops_words):
+        case Relation.RICHER if known.outranks or (known.safety and (comparison.drops_words or cue is Cue.CHANGE)):
             return Verdict(Decision.NEW, "It adds detail to a known fact, but may not say all of it: both are kept.")
         case Relation.RICHER:
             return Verdict(Decision.REFINEMENT, "It implies a known fact and adds detail.")

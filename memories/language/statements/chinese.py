@@ -9,7 +9,7 @@ _NOT = rf"(?:(?:{w.HABITUALLY}|不再|不太|不怎么|不是很|没那么|不|�
 _POINTING = r"(?:[这那](?![周月]|个月|段时间|学期|几天|两天)|你|您|它|他|她)"
 _LATELY = r"最近|这几天|这两天|这段时间|这阵子|近期|暂时|这周|这个月"
 _BY_WAY_OF = r"(?:[从把跟和与在给][^，]{1,15}?|正式|彻底|刚刚?|被公司)?"
-_CHANGE = rf"{w.EARLIER}?(?:已经?)?{_BY_WAY_OF}{w.LIFE_CHANGES}"
+_CHANGE = rf"{w.EARLIER}?(?:大学|本科|研究生|硕士|博士|高中)?(?:已经?|终于)?{_BY_WAY_OF}{w.LIFE_CHANGES}"
 _DATED_CHANGE = rf"[^想要会没不能该]{{1,8}}(?:时候|[天年月份周后前初底])就?{_BY_WAY_OF}{w.LIFE_CHANGES}.*了"
 _WORK = (
     r"工作|上班|任职|就职|实习|上学|读书|念书|就读|读[研博大高初小]|上[大高初小幼]|教书|生活|居住|长大|出生|住|当|做"
@@ -22,7 +22,7 @@ _PASSING = shape(
     rf"{_NOT}(?:{w.LIKING}|是|有|用|选|对)(?:{_POINTING}|最后|第.[个种句]|上面|刚才)",
     rf"{_NOT}(?:有|是)(?:一?[个些点件]|几个|两个)?小?{w.MATTERS_AT_HAND}(?:$|[想要请需是没不])",
     rf"{_NOT}{w.MOODS}(?:[了啊呀的死极坏]|$)|{_NOT}{w.LIKING}[了的]?$",
-    r"(?:正?在)(?:看|吃饭|玩|忙|开会|睡|写作业)[^，]{0,3}$|开玩笑|随便|改主意|换个|改一下|开始吧|离开一",
+    r"(?:正?在)(?:看|吃饭|玩|忙|开会|睡|写作业)[^，]{0,3}$|开玩笑|(?:只?是)?随便|改主意|换个|改一下|开始吧|离开一",
 )
 _KNOWN = (
     shape(
@@ -39,7 +39,7 @@ _KNOWN = (
     shape(FactType.PROFILE, _CHANGE, _DATED_CHANGE, is_change=True),
     shape(
         FactType.PREFERENCE,
-        rf"{_NOT}{w.LIKING}.",
+        rf"(?:{_LATELY})?{_NOT}{w.LIKING}.",
         r"看不惯.|不想[吃喝住坐看用穿].{2,}的|希望.{0,6}(?:回答|回复|推荐).",
         r"对.{1,20}(?:兴趣|情有独钟|无感|着迷|反感|没感觉|好感)|是.{0,12}(?:迷|粉丝?|爱好者|控|党)$",
         r"(?:吃饭|出差|旅行|旅游|坐|买|看|住|喝).{0,8}(?:喜欢|偏好|首选|只[选坐住买看喝])",
@@ -52,20 +52,28 @@ _KNOWN = (
     shape(FactType.STATE, rf"(?:{_LATELY})(?!{w.TALKING}|.{{0,6}}了.)..+"),
     shape(
         FactType.RELATIONSHIP,
-        rf"(?:没?有|没|养[了着]?).{{0,10}}{w.PEOPLE}|(?:有|养[了着]?).[只条]|是.{{0,3}}独生|单身|[已未]婚",
+        rf"(?:没?有|没|养[了着]?).{{0,10}}{w.PEOPLE}|(?:{_LATELY})?又?(?:有|养[了着]?).[只条]|是.{{0,3}}独生|单身|[已未]婚",
         rf"和.{{0,4}}{w.PEOPLE}.{{0,3}}住",
     ),
     shape(
         FactType.PROFILE,
         r".{0,24}(?:过敏|不耐受)|(?:患|得了|得过|被?诊断|查出)..",
-        rf"在.{{1,20}}(?:{_WORK})|住.|养[了着]?.|来自|毕业于|(?:出生|生)[于在]|.{{2,12}}出生",
-        r"(?:今年)?[\d一二两三四五六七八九十]{1,3}周?岁",
+        r"(?:从来?)?(?:都?没有?)?(?:在.{1,10})?(?:[结离]过婚|出过国|留过学|当过.|[上读念]过.{0,2}学)",
+        rf"是?在.{{1,20}}(?:{_WORK}|办了.{{0,2}}卡)|住.|养[了着]?.|来自|毕业于|(?:出生|生)[于在]|.{{2,12}}出生",
+        r"(?:今年|刚刚?满|满)?[\d一二两三四五六七八九十]{1,3}周?岁|今年[\d一二两三四五六七八九十]{2,3}了?$",
+        r"(?:今年|刚刚?)?[上读](?:幼儿园|小学|[初高]中|大学|[初高大研][一二三四]|.年级)|报名了..",
         r"(?:叫|姓|属|有|开了一?[家间个]).{1,20}(?<!了)$|(?:早上|中午|下午)(?!.*[了过]).{2,}",
         r"(?:参加|报)了.{1,10}[会团队班部社]$|(?:租|办|添|考|拿到)了(?!一下).{2,}|.{1,4}了.{1,3}[年月].{0,6}$",
         r"(?:学|练|做|干|当|住|用|打|弹|教)了?.{0,10}[年月]多?了?|会说.|说.{1,3}[语文话]|能[吃喝说].|看不[见清]|走路.",
         rf"(?:{w.HABITUALLY})(?!.{{0,2}}(?:觉得|以为|想|在想|感谢))..",
     ),
-    shape(FactType.PROFILE, rf"不(?!{w.TALKING}|{w.MOODS}|是故意|[用管聊说])..*了$", is_change=True),
+    # After a verb of state, 了 says that the state is new.
+    shape(
+        FactType.PROFILE,
+        rf"(?:好久|很久|早就)?不(?!{w.TALKING}|{w.MOODS}|是故意|[用管聊说])..*了$",
+        rf"(?:有|会|拿到|考到|考下)(?!{w.TALKING}|{w.MATTERS_AT_HAND}|[点些数]|时间|{_POINTING}).{{2,8}}了$",
+        is_change=True,
+    ),
 )
 # Any other predicate with no mark of a single event states a habit: 我弹吉他.
 _HABIT = (
@@ -73,6 +81,7 @@ _HABIT = (
     r"|.*(?:[了吧]|(?<![不难通超])过(?!敏|生日)|一下|而已|[碰遇看听收捡]到|[你您]|[这那][个些样么里]))..+"
 )
 _ANYONE = (_PASSING, *_KNOWN, shape(FactType.PROFILE, _HABIT))
+_RELATIVE = (shape(FactType.PROFILE, rf"{w.EARLIER}?(?:死|过世|走丢)了", is_change=True), *_ANYONE)
 _TEAM = (
     shape(None, rf"{_NOT}{w.TALKING}(?<!要)|.*吧$|一起|继续|开始$|聊|讨论"),
     _PASSING,
@@ -86,7 +95,9 @@ _TEAM = (
 _BELONGING = (
     shape(None, rf"是?{_POINTING}|{_NOT}{w.MOODS}"),
     shape(
-        FactType.PROFILE, r"(?:已经?)?(?:换|改|变|搬|涨|降|升|调)[成到为了]|.{0,4}(?:卖|停|送人)[了掉]", is_change=True
+        FactType.PROFILE,
+        r"(?:已经?)?(?:换|改|变|搬|涨|降|升|调)[成到为了]|.{0,4}(?:卖|停|送人|去世)[了掉]|死了",
+        is_change=True,
     ),
     shape(FactType.PROFILE, r"(?:不|应该)?(?:是|叫|为|在|有|属于|位于|住)\s?.|[\dA-Za-z]"),
 )
@@ -144,7 +155,7 @@ CHINESE = Grammar(
             pattern(
                 rf"我家?的(?!{w.MATTERS_AT_HAND}(?:[是在有不就很]|$)|确).{{1,14}}?"
                 rf"(?={_ADVERBS}{{0,2}}(?:不是|应该是|是|叫|为|在|有|位于|[偏很][高低]|[高低]$"
-                r"|[换改变搬涨降升调][成到为了]|卖[了掉]|\d))"
+                r"|[换改变搬涨降升调][成到为了]|卖[了掉]|死了|\d))"
             ),
         ),
         (Who.SPEAKER, pattern(r"我(?![的们])(?:家里?)?")),
@@ -161,7 +172,7 @@ CHINESE = Grammar(
         (pattern(rf"^((?:现在|如今|目前)(?!.{{0,8}}(?:不|{w.LIFE_CHANGES})).{{2,}})了$"), r"\1"),
         (pattern(rf"^(?:{w.ASIDES}|{w.DEGREE}(?!近)){{1,4}}"), ""),
     ),
-    predicates={Who.SPEAKER: _ANYONE, Who.RELATIVE: _ANYONE, Who.TEAM: _TEAM, Who.BELONGING: _BELONGING},
+    predicates={Who.SPEAKER: _ANYONE, Who.RELATIVE: _RELATIVE, Who.TEAM: _TEAM, Who.BELONGING: _BELONGING},
     inversions=_INVERSIONS,
     subjectless=(
         (
@@ -172,14 +183,15 @@ CHINESE = Grammar(
                 rf"|有.[个只].{{0,2}}{w.PEOPLE}|今年.{{1,3}}岁|来自|毕业于|会[说弹拉]"
                 rf"|[做当干].{{1,12}}年了|[吃喝]不了.|[做当干学练]了.{{1,3}}年|{w.HABITUALLY}都?[住在用吃喝坐开骑]"
                 rf"|是一?[名位]|是个.{{1,5}}[员师生]$|(?:{_LATELY})一?直?在|每天都?要?[吃喝跑抽]"
-                r"|吃素"
+                rf"|吃素|(?:{_LATELY})又?养了"
                 rf"|(?:{w.EARLIER})?(?:已经)?(?:搬[到去家]|戒[烟酒了]|辞职|跳槽|换工作|改[喝吃用]))"
             ),
             "",
         ),
         (pattern(rf"(?!{_POINTING})[\u4e00-\u9fff]{{1,4}}(?<![会易能的致是])过敏$"), ""),
-        (pattern(r"(?:名字|生日|年龄|血型|职业|工号|学历|老家|家乡|工作地点?|联系电话|手机号|邮箱)(?:应该)?是"), "的"),
+        (pattern(rf"{w.PARTICULARS}(?:应该|其实|现在|已经)?(?:是|[涨降改换][到成])"), "的"),
     ),
+    sequel=pattern(r"(?:现在|如今|目前|已经|不再|再也不).{2,}|不.{2,}了$", rf"(?:{_LATELY})?又(?:养|添)了"),
     rules=pattern(
         r"请?(?:使用|采用|改用|用(?![户例时于])|别|始终|永远|总是|先.{1,20}再)..",
         rf"(?!{_POINTING}|我(?!们)).{{0,24}}?{w.GUIDANCE}..",

@@ -18,6 +18,7 @@ CLAUSES = Clauses(
         r"[，；：\n…]|[,;:](?!\d|//)|——|(?<=[\u4e00-\u9fff])\s+(?=[\u4e00-\u9fff])",
         r"(?<=[\u4e00-\u9fff])(?=(?:但是|不过|而且|所以)我|请问|请帮)|(?<=[\u4e00-\u9fff])(?=有什么推荐)",
     ),
+    companion=pattern(r"(?!)"),
     lead_in=pattern(rf"{_INTERJECTIONS}[\s，,：:！!]*|[^\w\"“「『‘《(（\[]+|\d{{1,2}}[、)]"),
     fronted=pattern(
         rf"(?:现在|目前|如今|其实|另外|应该是|以前|以后|今后|从?(?:{EARLIER}|{LATER}|现在)(?:起|开始)?|{HABITUALLY})"
@@ -31,7 +32,7 @@ CLAUSES = Clauses(
     ),
     dependent=pattern(r"所以|因为|因此|尤其|特别是|除非|除了|而?不是|而是|是|一[吃喝碰]"),
     reason=pattern(r"因为|毕竟|由于"),
-    binding=pattern(r"打算|计划|准备|希望|以前|曾经|原来|过去"),
+    binding=pattern(r"打算|计划|准备|希望|以前|曾经|原来|过去|^我(?:搬家|换.{1,3}|跳槽|[转改]行)了$"),
     pronoun=pattern(r"[他她它其](?![们实他它中次])"),
     speaker="我",
     space="",
@@ -40,7 +41,7 @@ CLAUSES = Clauses(
 
 FRAMES = Frames(
     question=pattern(
-        r".*(?:[吗么嘛](?<!什么)(?<!这么)(?<!那么)$|(?P<verb>[\u4e00-\u9fff])[不没](?P=verb)|是否"
+        r".*(?:[吗么嘛](?<!什么)(?<!这么)(?<!那么)$|(?<!不)(?P<verb>[\u4e00-\u9fff])[不没](?P=verb)|是否"
         r"|(?<!不)怎[么样](?!都|也)|如何|为啥|多少|几[岁点号个](?!月|孩))",
         r".*(?<!没)(?<!没有)(?:什么|啥|(?<!天)哪|谁)(?!.{0,4}[都也]|怕|的$)|请问",
     ),

@@ -69,6 +69,8 @@ def chat_sentences(text: str) -> Iterator[Span]:
 def split_clauses(text: str, sentence: Span, grammar: Grammar) -> Iterator[Clause]:
     start = sentence.start
     for joint in islice(grammar.clauses.joint.finditer(text, sentence.start, sentence.end), MAX_JOINTS):
+        if (companion := grammar.clauses.companion.match(text, start)) and companion.end() == joint.start():
+            continue
         if (whole := Span(start, joint.start()).stripped(text)).of(text):
             yield _clause(text, whole, grammar)
         start = joint.end()

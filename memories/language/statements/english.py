@@ -2,7 +2,7 @@
 
 from memories.language.statements import english_words as w
 from memories.language.statements.english_frames import CLAUSES, FRAMES
-from memories.language.statements.english_shapes import ANYONE, BELONGING, FEW, INVERSIONS, LATELY, POINTING, TEAM
+from memories.language.statements.english_shapes import ANYONE, BELONGING, INVERSIONS, LATELY, POINTING, TEAM
 from memories.language.statements.grammar import Grammar, Who, pattern, words
 
 _MY = r"(?:my|our)"
@@ -43,9 +43,8 @@ ENGLISH = Grammar(
         (pattern(r"\bwere\b"), "was"),
     ),
     subjects=(
-        (Who.SPEAKER, pattern(r"i(?: myself)? ")),
+        (Who.SPEAKER, pattern(rf"(?:{w.COMPANION} and )?i(?: myself)? ")),
         (Who.TEAM, pattern(rf"we |(?:{_MY}|the) (?:\w+ )?{w.TEAMS} (?={_FINITE})(?!be\b|have\b)")),
-        (Who.RELATIVE, pattern(rf"{_MY} {FEW}{w.PEOPLE} and i ")),
         (
             Who.RELATIVE,
             pattern(
@@ -98,6 +97,7 @@ ENGLISH = Grammar(
             "",
         ),
     ),
+    sequel=pattern(rf"(?:now|no longer) {w.COMMON_VERBS} \w"),
     rules=pattern(
         rf"(?:please )?(?:(?:always|never|do not) (?!mind|hesitate|worry)\w+|{w.GUIDANCE})(?<!test)(?<!order)"
         rf"(?<!index)(?<!cache)(?<!deploy)(?<!review) (?!be\b|was\b|{w.PAST}\b|{POINTING})\S",

@@ -1,6 +1,6 @@
 """How English sentences come apart, and what marks them as not asserted."""
 
-from memories.language.statements.english_words import COMMANDS, DAYS, PEOPLE, TASKS
+from memories.language.statements.english_words import COMMANDS, COMPANION, DAYS, PEOPLE, TASKS
 from memories.language.statements.grammar import Clauses, Frames, pattern, words
 
 _ASKS = words("can could would will do does did is are am was should shall have has")
@@ -40,6 +40,7 @@ CLAUSES = Clauses(
         r"\s(?=and (?:also |now )?(?:(?:live|work)s? (?:in|at|as|for)|ha(?:ve|s) (?:an?|two|three)|speaks?|owns?"
         r"|am)\b)",
     ),
+    companion=pattern(rf" ?(?!{_INTERJECTIONS}\b){COMPANION}(?= and i\b)"),
     lead_in=pattern(rf"(?:{_INTERJECTIONS}\b[\s,:!.]*|[^\w\"“'‘(\[]+|\d{{1,2}}[.)] )"),
     fronted=pattern(
         rf"{_WHEN},? {_SPEAKER_NEXT}",
@@ -58,7 +59,8 @@ CLAUSES = Clauses(
     dependent=pattern(r"(?:so|because|since|as|though|although|which|unless|except)\b"),
     reason=pattern(r"(?:because|since|as|given that|considering)\b"),
     binding=pattern(
-        r"\b(?:like|love|want|plan|planning|need|have|going|prefer|used|refuse|hope) to\b|\b(?:that|which|who)\b"
+        r"\b(?:like|love|want|plan|planning|need|have|going|prefer|used|refuse|hope) to\b|\b(?:that|which|who)\b",
+        r"\b(?:changed|switched) (?:jobs|careers|companies)$|\bmoved(?: house)?$",
     ),
     pronoun=pattern(r"(?:he|she)\b"),
     speaker="I",

@@ -27,7 +27,7 @@ _PURSUITS = words("""
     learning studying training saving dieting fasting recovering preparing taking(?!_a_look) working_on renovating
     job[-_]hunting looking_for_(?:a_(?:new_)?(?:job|flat|house|apartment)|work)
     trying_to_(?:lose|quit|cut|eat|save|gain) cutting_(?:down|back|out) avoiding staying_(?:in|at|with)
-    writing_(?:a|my)_(?:book|novel|thesis) doing_(?:a|my)_(?:phd|master)
+    writing_(?:a|my)_(?:\\w+_)?(?:book|novel|thesis) doing_(?:a|my)_(?:phd|master)
 """)
 _CHANGE = rf"(?:have )?{w.LIFE_CHANGES}\b(?! {POINTING})"
 
@@ -36,11 +36,13 @@ _ASKED_OF_YOU = shape(FactType.PREFERENCE, rf"{_NOT}(?:would )?(?:prefer|like it
 # About the conversation itself: "I love that", "I have a question".
 _PASSING = shape(
     None,
-    rf"(?!be {w.DIETS} here){_NOT}(?:be |have )?(?!find\b|make it a)[\w']+ "
+    rf"(?!be {w.DIETS} here|moved here |(?:do not )?know how to {w.SKILLS}\b)"
+    rf"{_NOT}(?:be |have )?(?!find\b|make it a)[\w']+ "
     rf"(?:(?:to|with|for|about|of|on|in|at|\w+ing) )?{POINTING}",
     rf"{_NOT}(?:have|have got|need|be) (?:(?:an?|no|some|any|one|another|the|two|few|more|such"
     rf"|[\w-]+) ){{0,2}}{w.MATTERS_AT_HAND}\b(?<!passion)(?<!hard time)(?=$| {w.LINKS}\b)",
     r"(?:would|will) (?:love|like|hate) to\b(?!.*\b(?:avoid|only)\b)|will keep|can not (?:stop|thank|tell)",
+    r"keep (?:forgetting|meaning|getting|seeing|wondering)",
     r"have to (?:go|say|admit|run|agree|leave)\b|\w+ so$|(?:do|be|have) (?:too|now)$",
 )
 _KNOWN = (
@@ -105,6 +107,7 @@ _KNOWN = (
     ),
     shape(
         FactType.PROFILE,
+        r"(?:be|went|have gone) (?:up|down) to \d|moved here (?:in|last|\w+ \w+ ago)",
         r"was (?:born|raised|brought up|named|diagnosed|prescribed)\b|have been (?:diagnosed|prescribed)|got diagnosed",
         r"went to (?:\w+ )?(?:school|college|university) (?:in|at|for)\b|grew up|majored",
         r"studied (?!(?:for|all|hard|a|the|last|until|late)\b)\w+",
@@ -114,8 +117,8 @@ _KNOWN = (
         r"have (?:always |never )?(?:lived|worked|owned|played|taught|studied|had|been)\b.{1,80}\b"
         r"(?:since|for \w+ (?:\w+ )?(?:years|months)|for years|all my life)\b",
         rf"have been (?!thinking|meaning|wondering|trying|looking|feeling|waiting)\w+ing (?!{POINTING})\S+"
-        r"(?: \S+){0,3}$",
-        r"spent \w+ years \w",
+        r"(?: \S+){0,5}$",
+        r"spent \w+ years? \w",
         r"was (?:an?|in the) (?:[\w-]+ ){0,2}\w+(?:er|or|ist|ian|nurse|army|navy)\b",
         r"have never (?:smoked|drunk|eaten|driven|owned|been (?:to|married|abroad))\b",
         rf"{_BE}(?:living|working (?:at|for|as|in|from|remotely|part|full)|based|majoring|renting|raising|teaching"
@@ -127,7 +130,9 @@ _KNOWN = (
         rf"be (?:not |never |only )?(?!(?:not|never|always|only|on|\w+ing|{w.MOODS})\b(?!-))\S",
         r"(?:do not |never |only )?have (?:got )?"
         rf"(?!(?:to|been|not|never|always|got|seen|done|gone|taken|given|written|eaten|come|read|run|{w.PAST})\b)\S",
-        r"can (?:speak|play|read|write|drive|swim|cook|ride|code|ski|sail|eat|drink)\b|knows? (?:how to|(?-i:[A-Z]))",
+        rf"can (?:{w.SKILLS}|read|write|code|eat|drink)\b",
+        rf"(?:do not )?knows? how to {w.SKILLS}\b|knows? (?:how to|(?-i:[A-Z]))",
+        r"can (?:get by|manage|converse) in (?-i:[A-Z])",
         r"(?:gets? (?:up|to work|paid|my)|goes by|helps? (?:out|at)|looks? after|understands? (?-i:[A-Z])\w+"
         r"|do (?!not\b|have\b|think|hope|too|agree|appreciate|know|need|want|feel|understand)\w+)\b",
     ),
@@ -151,7 +156,7 @@ BELONGING = (
         FactType.PROFILE,
         rf"be (?:not |never |always )?(?:(?:at|in|on|about|over) (?=\w)(?!{POINTING})|to \w"
         r"|(?!working|failing|crashing|going|coming|happening|raining)\w+ing(?:$| and )"
-        rf"|(?!(?:not|never|always|(?-i:[a-z]+ing)|{w.MOODS})\b)\S)",
+        rf"|(?-i:[A-Z][a-z])|(?!(?:not|never|always|(?-i:[a-z]+ing)|{w.MOODS})\b)\S)",
         r"(?:have (?:an?|\d+|two|three|four|five|six|seven|eight|nine|ten|\w+teen)"
         rf"|(?:start|end|begin|open|close|meet|cost|run|use|expire|weigh|take|leave|arrive|face)s? (?!{POINTING}))",
     ),
@@ -180,11 +185,12 @@ INVERSIONS = (
     shape(
         FactType.PREFERENCE,
         rf"{_TOPIC}(?:be|have always been) (?:\w+ )?(?:not |never )?(?:one of )?"
-        rf"(?:my {FEW}(?:favou?rites?|preference|thing|cup of tea|go-to|passion|choice|style|jam|hobby|pet peeve)"
-        r"|for me|a (?:no-go|deal-?breaker|must) for me)\b",
+        rf"(?:my {FEW}(?:favou?rites?|prefer(?:ence|red)|thing|cup of tea|go-to|passion|choice|style|jam|hobby"
+        r"|pet peeve)|for me|a (?:no-go|deal-?breaker|must) for me)\b",
+        rf"{_TOPIC}be an? (?:\w+ )?(?:favou?rite|hobby|passion) of mine",
         rf"{_TOPIC}be an? (?:\w+ )?(?:no|no-no|turn-?off|priority) for me",
         r"it(?:'s| be) (?:\w+ )?(?:important|essential|crucial) (?:to|for) me\b",
-        rf"{_TOPIC}be (?:something|what|the \w+(?: \w+)?|a \w+)(?: that)? i {_NOT}"
+        rf"{_TOPIC}be (?:something|what|the \w+(?: \w+)?|a \w+)(?: that)? i (?:\w+ly )?{_NOT}"
         rf"(?:{w.LIKING}|eat|drink|stand|be allergic)\b",
         rf"it(?:'s| be) {FEW}i {w.LIKING}$",
         rf"{_TOPIC}(?:do not (?:appeal to|interest|work for|agree with|suit)"

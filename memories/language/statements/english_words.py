@@ -2,15 +2,16 @@
 
 from memories.language.statements.grammar import words
 
-PEOPLE = words("""
+ANIMALS = words("dog cat pupp(?:y|ie) pup kitten parrot rabbit hamster horse turtle tortoise goat goldfish guinea_pig")
+PEOPLE = words(f"""
     (?:grand|step|god|half)?-?(?:mother|father|parent|son|daughter|child|children|kid|brother|sister)s?(?:-in-law)?
     (?:step-?)?(?:mom|mum|dad) mommy mummy daddy grandma grandpa granny nan siblings? twins? baby toddler boys? girls?
     eldest youngest wife husband spouse partner fianc[eé]e? (?:ex-)?(?:girl|boy)?friends? ex ex-wife ex-husband cousins?
     aunts? auntie uncles? nieces? nephews? in-laws family folks boss manager supervisor colleagues? co-?workers?
     teammates? mentor assistant neighbou?rs? (?:room|flat|house|class)mates? landlord landlady doctor dentist therapist
-    teacher coach buddy pets? dogs? cats? pupp(?:y|ies) pups? kittens? parrots? rabbits? hamsters? horses? turtles?
-    tortoises?
+    teacher coach buddy pets? {ANIMALS}s?
 """)
+COMPANION = rf"(?:(?:my|our) (?:\w+ )?{PEOPLE}|(?-i:[A-Z][a-z]+))"
 TEAMS = words("team company office department squad group organi[sz]ation org firm project shop school lab")
 
 # Things of the conversation or of the task at hand, which nobody has for long.
@@ -82,28 +83,36 @@ KEEN = words("""
     against big_on drawn_to addicted_to hooked_on fascinated_(?:by|with) uninterested_in disinterested_in
     (?:un)?comfortable put_off_by turned_off_by picky particular_about committed_to (?:un)?willing_to
 """)
+SKILLS = words("speak play drive swim cook ride ski sail sew knit skate bake sing dance draw paint juggle surf dive")
 DIETS = words("vegan vegetarian pescatarian teetotal(?:l?er)? kosher halal \\w+-free plant-based sober keto paleo")
 COMMON_VERBS = words(f"""
     {LIKING} live work go study studie teach teache speak play own drive run use eat drink take need want keep start
     leave arrive face end begin open close meet cost come stay attend manage lead wear suffer turn expire weigh goe
     belong smoke deploy release ship require follow make sleep cook
 """)
+GROUPS = words("""
+    job company firm team squad club society association union league committee board council party group band choir
+    orchestra gym church army navy programme program course school university college wife husband
+""")
 LIFE_CHANGES = words(f"""
     (?:moved|relocated|emigrated)_(?:back_|away_|over_)?(?:to|into|from|out|in|house|here|abroad) switched transferred
     migrated upgraded downgraded converted quit ended_up_moving (?:gave|given)_(?:my|our)_\\w+_away
-    started_an?_(?:podcast|business|company|blog|band) quitted resigned retired graduated enrolled divorced married
+    started_an?_(?:\\w+_)?(?:podcast|business|company|blog|band|class|course|job|degree|apprenticeship)
+    learn(?:ed|t)_(?:how_)?to cancell?ed_(?-i:[A-Z])\\w+ (?:got|gotten)_into_(?!the|an?|bed|trouble)\\w+
+    picked_up_(?:some_)?(?-i:[A-Z])\\w+ quitted resigned retired graduated enrolled divorced married
     adopted became become stopped_(?!by|at|to|in|for|the_car)\\w+ (?:gave|given)_(?:up|away) (?:broke|broken|split)_up
     changed_(?!my_mind|it|that|the_code)\\w+
-    (?:sold|replaced|traded|swapped|cancell?ed|closed|shaved|dyed)_(?:in_)?(?:my|our|the) sold dropped_out
-    dropped_(?:my|the)_(?:\\w+_)?(?:class|course|subscription|membership) cut_out (?:took|taken)_up
+    (?:sold|replaced|traded|swapped|cancell?ed|closed|shaved|dyed)_(?:in_|off_)?(?:my|our|the) sold dropped_out
+    dropped_(?:my|the)_(?:\\w+_){{0,2}}(?:class|course|lesson|subscription|membership)e?s? cut_out (?:took|taken)_up
     (?:finished|completed)_my_(?:degree|phd|master|studies|course) bought_an?_(?!{PURCHASES}\\b)\\w+
     joined(?!_the_(?:call|meeting|chat)) signed_up_for turned_\\d+ renamed rehomed gone_off went_off
     (?:went|gone)_(?:back_to_\\w+ing|vegan|vegetarian|freelance|remote|part-time|full-time|\\w+-free)
     (?:got|gotten|been|was)_(?:married|divorced|engaged|promoted|fired|laid_off|hired|transferred|rid_of|made_redundant)
-    (?:lost|left)_(?:my|our|his|her|the)_(?:\\w+_)?(?:job|company|team|club|band|choir|firm|gym|church|wife|husband)
+    (?:lost|left)_(?:my|our|his|her|the)_(?:\\w+_){{0,2}}{GROUPS}
     left_(?-i:[A-Z])\\w+ (?:started|begun|began)_(?:\\w+ing|at|as|a_new|my_(?:own|new)|work|school|college|university)
     (?:got|gotten|bought|landed|accepted|took|taken|have)_a_new (?:got|landed|accepted|took)_a_(?:job|position|role)
-    got_an?_(?:house|flat|apartment|car|dog|cat|puppy|kitten) had_a_baby died passed_away
+    got_(?:an?|another|two|three)_(?:\\w+_)?(?:house|flat|apartment|car|bike|{ANIMALS}s?)
+    had_a_baby died passed_away
 """)
 
 CONDITIONS = words("""

@@ -46,6 +46,7 @@ class Clauses:
     """How a sentence comes apart."""
 
     joint: Pattern  # Where one clause ends; a conjunction belongs to the next.
+    companion: Pattern  # All that precedes a joint which is inside a subject: "Sam and I".
     lead_in: Pattern  # Says nothing, and is dropped.
     fronted: Pattern  # Comes before the subject, and is kept.
     setting: Pattern  # A whole clause that qualifies the next.
@@ -87,6 +88,7 @@ class Grammar:
     predicates: dict[Who, tuple[Shape, ...]]
     inversions: tuple[Shape, ...]  # Whole clauses that do not begin with the speaker.
     subjectless: tuple[tuple[Pattern, str], ...]  # A predicate that may stand alone, and the verb that it lacks.
+    sequel: Pattern  # A predicate that may lack its subject only after a remark that names it.
     rules: Pattern  # Guidance in a document.
     first_person: Pattern
     third_person: Pattern  # How a fact that an application states may begin, in place of "I".

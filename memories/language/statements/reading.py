@@ -51,10 +51,11 @@ def type_of(statement: str, reading: Reading, grammar: Grammar) -> FactType:
     return reading.type
 
 
-def with_subject(clause: str, subject: str, grammar: Grammar) -> str | None:
+def with_subject(clause: str, subject: str, grammar: Grammar, is_sequel: bool) -> str | None:
     """A clause that left out its subject, made whole."""
     plain = plain_spelling(clause, grammar)
-    for opening, verb in grammar.subjectless:
+    sequels = [(grammar.sequel, "")] if is_sequel else []
+    for opening, verb in (*grammar.subjectless, *sequels):
         if (opening.match(plain) or opening.match(clause)) and (not verb or subject == grammar.clauses.speaker):
             first = clause[0].lower() if grammar.clauses.space else clause[0]
             return f"{subject}{grammar.clauses.space}{verb}{first}{clause[1:]}"

@@ -1,5 +1,6 @@
 """Labelled pairs of statements, and the decision on the second with no database."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,7 +10,8 @@ from memories.formation.identity.compare import compare
 from memories.formation.identity.decide import Standing, decide
 from memories.inference.embedder import get_embedder
 from memories.inference.entailment import get_entailment
-from memories.language.cues import without_preamble
+from memories.language.cues import admits_error, without_preamble
+from tests.memories.formation.test_extract import facts_in
 
 RETIRING = {"revision", "supersession"}
 
@@ -30,8 +32,17 @@ def load_pairs(name):
     return pairs
 
 
-def decision_on(first, second):
-    earlier, later = read_claim(first), read_claim(second)
+def decision_in_chat(first, second):
+    """On the second line's first fact, against the first line's last."""
+    known, said = facts_in(first), facts_in(second)
+    if not (known and said):
+        return "new" if said else "none"
+    later = replace(read_claim(said[0].text, said[0].cue), admits_error=admits_error(second))
+    return decision_on(without_preamble(known[-1].text), said[0].text, later)
+
+
+def decision_on(first, second, later=None):
+    earlier, later = read_claim(first), later or read_claim(second)
     vectors = get_embedder().embed([first, without_preamble(second)])
     comparison = compare(earlier, later, float(vectors[0] @ vectors[1]), get_entailment())
     return decide(comparison, later.cue, Standing(safety="safety" in map(guess_type, (first, second)))).decision

@@ -6,9 +6,7 @@ from memories.formation.identity.claims import read_claim
 from memories.formation.identity.compare import Relation, compare
 from memories.formation.identity.numbers import with_digits
 from memories.inference.entailment import Reading
-from tests.memories.formation.identity.pairs import RETIRING, decision_on, load_pairs
-
-SAMPLE = load_pairs("tuning")[::12]
+from tests.memories.formation.identity.pairs import RETIRING, decision_in_chat, decision_on, load_pairs
 
 
 class Credulous:
@@ -18,11 +16,42 @@ class Credulous:
         return Reading(entails=1, contradicts=0)
 
 
-def test_nearly_every_decision_is_right_and_none_retires_a_true_fact():
-    wrong = {pair: decision for pair in SAMPLE if (decision := decision_on(*pair[:2])) not in pair.right}
+@pytest.mark.parametrize(("name", "decide"), [("tuning", decision_on), ("chat", decision_in_chat)])
+def test_nearly_every_decision_is_right_and_none_retires_a_true_fact(name, decide):
+    sample = load_pairs(name)[::12]
+    wrong = {pair: decision for pair in sample if (decision := decide(*pair[:2])) not in pair.right}
 
-    assert len(wrong) <= 0.05 * len(SAMPLE), wrong
+    assert len(wrong) <= 0.05 * len(sample), wrong
     assert not RETIRING & set(wrong.values()), wrong
+
+
+def test_what_only_sounds_like_a_replacement_leaves_both_facts():
+    decisions = {pair[:2]: decision_in_chat(*pair[:2]) for pair in load_pairs("near_misses")}
+
+    assert decisions == dict.fromkeys(decisions, "new")
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "decision"),
+    [
+        ("My surname is Clark.", "I spelled it wrong, my surname is Clarke.", "revision"),
+        ("I got married in 2010.", "I got married in 2014.", "contradiction"),
+        ("I joined the company in 2018.", "Correction: I joined the company in 2019.", "revision"),
+        ("I'm allergic to cats.", "I've outgrown my cat allergy.", "contradiction"),
+        ("I have no children.", "My daughter is in third grade.", "contradiction"),
+        ("I'm a teacher.", "I retired last month.", "supersession"),
+        ("I live in Leeds.", "I live with my aunt in Leeds.", "refinement"),
+        ("i live in berlin", "i moved to hamburg last month", "supersession"),
+        ("我有两个孩子。", "我有三个孩子了。", "supersession"),
+        ("我在学舞蹈。", "我在学芭蕾。", "refinement"),
+    ],
+)
+def test_a_difference_that_the_models_overlook_still_counts(first, second, decision):
+    assert decision_in_chat(first, second) == decision
+
+
+def test_a_move_to_what_may_be_no_place_retires_no_home():
+    assert decision_in_chat("I live in Leeds.", "I moved to decaf.") not in RETIRING
 
 
 @pytest.mark.parametrize(
@@ -30,6 +59,7 @@ def test_nearly_every_decision_is_right_and_none_retires_a_true_fact():
     [
         ("My badge is 4471.", "My badge is 4417."),
         ("My son is called Eric.", "My son is called Erik."),
+        ("My wife is called Ann.", "My wife is called Anne."),
         ("I eat eggs.", "I don't eat eggs."),
         ("I live in Leeds.", "I will live in Leeds."),
         ("I am a pilot.", "My sister is a pilot."),

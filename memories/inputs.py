@@ -31,6 +31,7 @@ YEARS = range(1900, 2101)
 MAX_OFFSET_HOURS = 15
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_OUR_CLASS = re.compile(r"dictionary or instance of \w+")
 
 
 def storable(text: str) -> str:
@@ -117,6 +118,5 @@ def parse(shape: type[Shape], data: object) -> Shape:
 def invalid_at(location: Sequence[str | int], message: str, whole: str = "body") -> Invalid:
     """One of Pydantic's complaints in a caller's terms. Its location also names the branch of a union."""
     field = ".".join(str(step) for step in location if "[" not in str(step)) or whole
-    return Invalid(
-        field.encode(errors="replace").decode()[:MAX_IDENTIFIER_LENGTH], message.removeprefix("Value error, ")
-    )
+    cause = _OUR_CLASS.sub("JSON object", message.removeprefix("Value error, "))
+    return Invalid(field.encode(errors="replace").decode()[:MAX_IDENTIFIER_LENGTH], cause)

@@ -1,10 +1,11 @@
 """The four forms in which an application says what it saw."""
 
+import math
 from typing import Annotated, Literal, Self
 
-from pydantic import ConfigDict, Field, JsonValue, StrictBool, StrictFloat, StrictInt, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field, JsonValue, StrictBool, StrictFloat, StrictInt, model_validator
 
-from memories.inputs import MAX_PARTS, AnyText, Identifier, Input, Metadata, Moment, Scope, Text
+from memories.inputs import MAX_PARTS, AnyText, Identifier, Input, Metadata, Moment, Scope, Text, storable
 from memories.vocabulary import Form
 
 
@@ -73,7 +74,16 @@ class FactInput(Input):
         return self
 
 
-EventValue = AnyText | StrictBool | StrictInt | StrictFloat | None
+def _flat(value: object) -> object:
+    # Runs first, or the caller would get one complaint for each type that the value might have had.
+    if isinstance(value, dict | list):
+        raise ValueError("must be a string, a number, a boolean or null, since an event is flat")
+    if isinstance(value, float) and not math.isfinite(value):
+        raise ValueError("must be a finite number")
+    return storable(value) if isinstance(value, str) else value
+
+
+EventValue = Annotated[AnyText | StrictBool | StrictInt | StrictFloat | None, BeforeValidator(_flat)]
 
 
 class ObservationInput(Input):

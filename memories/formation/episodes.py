@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from memories.families import start_families
 from memories.formation.entities import describe
+from memories.formation.gate import Reason
 from memories.formation.segment import segment
 from memories.jobs.lease import Lease
 from memories.jobs.names import JobName
@@ -73,15 +74,15 @@ def passages(observation: Observation, resume_at: tuple[int, ...] = (0, 0)) -> I
         start = offset if number == first else 0
         whole = Span(start, len(part.text)).stripped(part.text)
         if part.echoed and not start:
-            yield Passage(number, part, Span(0, 0), "Our own context block came back, and was left out.")
+            yield Passage(number, part, Span(0, 0), Reason.ECHO)
         if whole.start >= whole.end:
             continue
         if part.role == Role.SYSTEM:
-            yield Passage(number, part, whole, "A system prompt is an instruction, not something that happened.")
+            yield Passage(number, part, whole, Reason.SYSTEM_PROMPT)
         elif observation.form == Form.EVENT:
             yield Passage(number, part, whole)
         elif is_filler(whole.of(part.text)):
-            yield Passage(number, part, whole, "Filler: it says nothing to remember.")
+            yield Passage(number, part, whole, Reason.FILLER)
         else:
             yield from (Passage(number, part, span.shifted(start)) for span in segment(part.text[start:]))
 

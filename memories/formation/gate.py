@@ -1,4 +1,4 @@
-"""What may not become a fact, and why. Our own context block never gets this far: intake takes it out."""
+"""What may not become a memory, and why."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -11,10 +11,11 @@ from memories.vocabulary import Form, Role
 
 
 class Reason(StrEnum):
-    SYSTEM_PROMPT = "A system prompt instructs the model; it says nothing about the user."
+    SYSTEM_PROMPT = "A system prompt is an instruction, not something that happened."
     ASSISTANT = "The assistant's words never become facts."
+    ECHO = "Our own context block came back, and was left out."
     CREDENTIAL = "It holds a credential."
-    FILLER = "Filler: a greeting, thanks or assent."
+    FILLER = "Filler: it says nothing to remember."
     QUESTION = "A question asserts nothing."
     REQUEST = "A request, not a standing statement."
     HYPOTHETICAL = "A hypothetical or a wish, not a fact."

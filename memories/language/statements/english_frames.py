@@ -1,5 +1,8 @@
 """How English sentences come apart, and what marks them as not asserted."""
 
+import re
+
+from memories.language.credentials import MASK
 from memories.language.statements.english_words import COMMANDS, COMPANION, DAYS, PEOPLE, TASKS
 from memories.language.statements.grammar import Clauses, Frames, pattern, words
 
@@ -37,6 +40,8 @@ CLAUSES = Clauses(
         r"[,;:](?!\d|//)|[—–]|\s-+\s|\n|\.{3}|…",
         rf"\s(?=(?:and|but|so|because|since|as(?= i| we)|though|although|given that) (?:now |also )?{_SPEAKER_NEXT})",
         rf"\s(?=(?:and|but|so) (?:{_QUESTION}|please\b))|\s(?=(?:can|could) you\b)",
+        # A secret's last mark may have been the end of its sentence.
+        rf"(?<={re.escape(MASK)})\s{_SPEAKER_NEXT}",
         r"\s(?=and (?:also |now )?(?:(?:live|work)s? (?:in|at|as|for)|ha(?:ve|s) (?:an?|two|three)|speaks?|owns?"
         r"|am)\b)",
     ),

@@ -23,7 +23,7 @@ BAD_BODIES = {
     "broken JSON": (b'{"subject": "ada", ', 400, "not valid JSON"),
     "not UTF-8": (b'{"subject": "\xff"}', 400, "not valid JSON"),
     "NaN": (b'{"subject": "ada", "event": {"load": NaN}}', 400, "NaN"),
-    "an infinite number": (b'{"subject": "ada", "event": {"load": 1e999}}', 422, "event.load"),
+    "an infinite number": (b'{"subject": "ada", "event": {"load": 1e999}}', 422, "event.load: must be a finite"),
     "an infinite number in metadata": (b'{"subject": "a", "text": "b", "metadata": {"c": 1e999}}', 422, "metadata"),
     "endless nesting": (b"[" * 100_000, 400, "nested"),
     "no body": (b"", 422, "body"),
@@ -58,7 +58,8 @@ BAD_BODIES = {
     "no date": (NOTE | {"observed_at": "last week"}, 422, "ISO 8601"),
     "an impossible offset": (NOTE | {"observed_at": "2024-05-01T10:00:00+23:00"}, 422, "offset"),
     "an offset with seconds": (NOTE | {"observed_at": "2024-05-01T10:00:00+08:00:00.5"}, 422, "offset"),
-    "a nested event": ({"subject": "ada", "event": {"kiln": {"state": "cracked"}}}, 422, "event.kiln"),
+    "a nested event": ({"subject": "ada", "event": {"kiln": {"state": "cracked"}}}, 422, "event.kiln: must be a"),
+    "a list for a body": ([NOTE], 422, "JSON object"),
     "an empty event": ({"subject": "ada", "event": {"kiln": None}}, 422, "empty"),
     "a long scope value in an event": ({"subject": "ada", "event": {"component": "x" * 256}}, 422, "event.component"),
     "a fact that ends before it begins": (

@@ -35,9 +35,7 @@ _ADMISSIONS = _any_of(
         r"(?:that|what i (?:said|told you|wrote))" + _EARLIER + r" (?:was|is) (?:wrong|incorrect|a mistake|a typo)",
         r"that(?:['’]s| is| was) (?:wrong|not right|not correct|incorrect)",
         r"(?:my (?:mistake|bad|error)|(?:that was a )?(?:typo|slip of the \w{3,6})|autocorrect)" + _EARLIER + _ALONE,
-        r"(?:^|(?<=, ))wrong \w{1,20}" + _EARLIER + r"(?=\s?[:,.!—–-])",
-        r"(?:(?:earlier|before) i said [^,.]{1,30}|i said [^,.]{1,30} (?:earlier|before)),? but",
-        r"(?:ignore|forget) (?:what i (?:said|wrote|told you)|my last message)" + _EARLIER,
+        r"(?:^|(?<=, ))wrong (?:number|date|day|month|year|name|address|spelling)" + _EARLIER + r"(?=\s?[:,.!—–-])",
         r"i got (?:mixed up|confused)" + _ALONE,
         r"(?:that|it) should (?:be|say|have been) [^:]{1,30}(?=:)",
         r"(?:scratch|strike) that",
@@ -54,7 +52,14 @@ _ADMISSIONS = _any_of(
 )
 # These also open many a sentence that corrects nothing, so any other cue outranks them.
 _SECOND_THOUGHTS = _any_of(
-    (r"actually", r"in fact", r"^(?:no,? )?wait(?=,)", r"^(?:oh,? )?(?:sorry|oops|whoops|apologies)(?=\s?[:,.!—–-])"),
+    (
+        r"(?:(?:earlier|before) i said [^,.]{1,30}|i said [^,.]{1,30} (?:earlier|before)),? but",
+        r"(?:ignore|forget) (?:what i (?:said|wrote|told you)|my last message)" + _EARLIER,
+        r"actually",
+        r"in fact",
+        r"^(?:no,? )?wait(?=,)",
+        r"^(?:oh,? )?(?:sorry|oops|whoops|apologies)(?=\s?[:,.!—–-])",
+    ),
     (r"其实", r"实际上", r"^(?:抱歉|不好意思|对不起)(?=[，,。！!])"),
 )
 _DENIED_VALUE = (

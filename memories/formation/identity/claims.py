@@ -93,7 +93,7 @@ class Claim:
     attitude: bool = False
     preference: bool = False
     choice: bool = False
-    # The sort of product that it names, such as a browser.
+    # The sort of product that it names last of all, with no purpose or place after it.
     tool: str = ""
 
     @property
@@ -179,7 +179,7 @@ def _read(statement: str, cue: Cue, *, whole: bool = True) -> Claim:
         attitude=not matters and bool(_find(words.ATTITUDE, text)),
         preference=bool(_find(words.PREFERENCE, text)),
         choice=bool(_find(words.CHOICE, text)),
-        tool=next((sort for sort, names in TOOLS.items() if _find(rf"(?<![a-z])(?:{names})(?![a-z])", text)), ""),
+        tool=next((sort for sort, names in TOOLS.items() if _find(rf"(?<![a-z])(?:{names})了?\W*$", text)), ""),
     )
 
 

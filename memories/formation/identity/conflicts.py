@@ -156,7 +156,9 @@ def _other_value(earlier: Claim, later: Claim, similarity: float, passes: Passes
         if one_sort and old.name in _UNSEEN_BY_THE_MODEL:
             return Conflict(Ground.VALUE)
         if passes.conflict_both_ways(earlier.text, later.text, HINTS if one_sort else CONFIRMS):
-            return Conflict(Ground.VALUE, firm=one_sort or not re.search(words_en.DOUBTFUL_PLACE, later.text))
+            # Two descriptions of one thing may both fit it.
+            doubtful = old.name == "description" or (not one_sort and re.search(words_en.DOUBTFUL_PLACE, later.text))
+            return Conflict(Ground.VALUE, firm=not doubtful)
     return None
 
 

@@ -20,8 +20,11 @@ def ends(ending: Claim, going: Claim, passes: Passes) -> bool:
     if not thing <= going.vocabulary or _outlasts(going, ending, thing):
         return False
     rest = going.vocabulary - ending.left - ending.vocabulary - going.figures - INCIDENTAL
-    # A further name makes it another thing: Google, and Google Docs.
-    return not rest or (not rest & going.names and passes.conflict_both_ways(ending.text, going.text, CONFIRMS))
+    if not rest:
+        return True
+    # A further name makes it another thing (Google, and Google Docs), and so may another verb.
+    same_thing = not rest & going.names and ending.left <= going.vocabulary
+    return same_thing and passes.conflict_both_ways(ending.text, going.text, CONFIRMS)
 
 
 def _outlasts(going: Claim, ending: Claim, thing: frozenset[str]) -> bool:

@@ -98,6 +98,8 @@ RELATIVE_TIME = (
 
 _WHO = r"^(?P<who>i|we|my \w+(?: \w+)?|(?-i:[A-Z][a-z]+)(?= (?:has )?(?:relocated|quit|left|joined))) (?:have |has )?"
 _COMPANY = r"[\w&. -]{1,40} (?:inc|ltd|llc|gmbh|corp|labs?|bank|systems|technologies|industries|software|hospital)\b"
+_DEPARTMENTS = r"accounts|sales|marketing|finance|hr|it|engineering|management|support|product|design|legal"
+_NO_PLACES = "|".join([_DEPARTMENTS, *TOOLS.values()])
 # A change, told as the state that it leads to. The group `left` is what was given up.
 CHANGES = (
     (
@@ -114,7 +116,7 @@ CHANGES = (
     (r"^i (?:have )?(?:quit|left|sold|changed|switched) (?P<left>[^,;]{1,40}?),? and (?P<to>.+)", r"I \g<to>"),
     (
         _WHO + r"(?:moved|relocated) (?:house |back |over )?(?:from (?P<left>.{1,40}?) )?to "
-        rf"(?!(?:{'|'.join(TOOLS.values())})\b)(?P<to>(?-i:[A-Z\d]).*|\w+\W*$)",
+        rf"(?!(?:{_NO_PLACES})\b)(?P<to>(?-i:[A-Z\d]).*|\w+\W*$)",
         r"\g<who> live in \g<to>",
     ),
     (
@@ -125,7 +127,8 @@ CHANGES = (
     (_WHO + r"(?:switched|changed) (?:jobs|employers|companies) to (?P<to>.+)", r"\g<who> work at \g<to>"),
     (_WHO + rf"(?:joined|started at) (?P<to>{_COMPANY}.*|(?!the |an? ).{{1,40}} as an? .+)", r"\g<who> work at \g<to>"),
     (
-        _WHO + r"(?:been |was |got )?(?:transferred|moved) to (?P<to>the [\w ]{1,24} (?:office|branch|department))",
+        _WHO + r"(?:been |was |got )?(?:transferred|moved) to "
+        r"(?P<to>the (?-i:[A-Z])[\w ]{1,24} (?:office|branch|department))",
         r"\g<who> work in \g<to>",
     ),
     (_WHO + r"(?:moved|switched|changed) to (?P<to>[\w ]{1,12} shifts?)", r"\g<who> work \g<to>"),
@@ -169,7 +172,7 @@ ENDINGS = (
     _WHO + r"(?:quit|stopped|(?:gave|given) (?:up(?: on)?|away)|left|sold|dropped(?: out of)?|cancell?ed|used to"
     r"|(?:resigned|retired|recovered|(?:got|was|been) (?:laid off|fired|let go)) from|moved out of|cut out|rehomed"
     r"|outgr[eo]wn?|gr[eo]wn? out of|got rid of|(?:broke|broken) up with) (?:my job (?:at|as) )?(?P<left>[^,;]{1,80}?)"
-    r"(?: (?:because|after|since|for good|completely)\b.*|[,;].*)?\.?$",
+    r"(?: (?:because|after(?! \d+ ?[ap:]| noon| lunch| dinner| dark)|since|for good|completely)\b.*|[,;].*)?\.?$",
 )
 # A way to end something, and what goes on all the same unless the ending names its verb.
 OUTLASTING = (

@@ -50,8 +50,16 @@ def test_a_difference_that_the_models_overlook_still_counts(first, second, decis
     assert decision_in_chat(first, second) == decision
 
 
-def test_a_move_to_what_may_be_no_place_retires_no_home():
-    assert decision_in_chat("I live in Leeds.", "I moved to decaf.") not in RETIRING
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("I live in Leeds.", "I moved to decaf."),
+        ("I have an iPhone.", "I switched to an Android tablet."),
+        ("我的房子是两居室。", "我的房子现在是学区房。"),
+    ],
+)
+def test_a_doubtful_change_retires_nothing(first, second):
+    assert decision_in_chat(first, second) not in RETIRING
 
 
 @pytest.mark.parametrize(

@@ -176,6 +176,11 @@ ENDINGS = (
 )
 # A way to end something, and what goes on all the same unless the ending names its verb.
 OUTLASTING = (
+    # One of several is gone.
+    (
+        r"\b(?:sold|away|rid of|rehomed|used to have)\b.*[^s.]\.?$",
+        r"^(?:i|we) (?:have|own|keep) (?P<verb>two|three|four|five|[2-9]) ",
+    ),
     (
         r"\b(?:sold|away|rid of|rehomed|used to have)\b",
         r"^(?:i|we) (?!(?:have|own|keep|drive|ride|use|live|run|collect)\b)(?P<verb>\w+)",

@@ -12,21 +12,27 @@ Share = Annotated[float, Field(ge=0, le=1)]
 
 class LifecyclePolicy(Section):
     lifetime_days: dict[Identifier, Days] = Field(
-        {FactType.STATE.value: 90, FactType.PLAN.value: 180},
+        default={FactType.STATE.value: 90, FactType.PLAN.value: 180},
         description="By type, how long a fact with no stated end holds after it was last said.",
     )
-    consolidation_occasions: int = Field(3, ge=3, description="How many occasions make a pattern.")
-    consolidation_similarity: Share = Field(0.33, description="How alike the experiences of one pattern must be.")
-    chat_similarity: Share = Field(0.5, description="The same for chat with no scope, where much sounds alike.")
-    compaction_confidence: Share = Field(0.6, description="Only facts at or below this confidence are compacted.")
-    compaction_similarity: Share = Field(0.9, description="How alike two facts must be to be compacted.")
-    archive_idle_days: Days | None = Field(365, description="How long a memory of low value may go unused.")
-    archive_confidence: Share = Field(0.6, description="A fact above this confidence is archived only once expired.")
+    consolidation_occasions: int = Field(default=3, ge=3, description="How many occasions make a pattern.")
+    consolidation_similarity: Share = Field(
+        default=0.33, description="How alike the experiences of one pattern must be."
+    )
+    chat_similarity: Share = Field(default=0.5, description="The same for chat with no scope, where much sounds alike.")
+    compaction_confidence: Share = Field(
+        default=0.6, description="Only facts at or below this confidence are compacted."
+    )
+    compaction_similarity: Share = Field(default=0.9, description="How alike two facts must be to be compacted.")
+    archive_idle_days: Days | None = Field(default=365, description="How long a memory of low value may go unused.")
+    archive_confidence: Share = Field(
+        default=0.6, description="A fact above this confidence is archived only once expired."
+    )
 
 
 class RetentionPolicy(Section):
     """Days from receipt. Null keeps for ever."""
 
-    observation_days: Days | None = Field(None, description="How long raw observations are kept.")
-    recall_log_days: Days | None = Field(30, description="How long logged recalls are kept.")
-    job_days: Days | None = Field(7, description="How long finished jobs are kept.")
+    observation_days: Days | None = Field(default=None, description="How long raw observations are kept.")
+    recall_log_days: Days | None = Field(default=30, description="How long logged recalls are kept.")
+    job_days: Days | None = Field(default=7, description="How long finished jobs are kept.")

@@ -1,16 +1,19 @@
 """Which lanes have a live worker. RQ's own registry does not survive a flush of Redis; this one refills itself."""
 
+import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import cast
 
-from django.db.models.functions import Now
+from redis import RedisError
 
-from memories.models import Job, JobState, Lane
+from memories.models import Lane
 from memories.redis import get_redis
 
 KEY = "workers"
 LIFETIME_SECONDS = 20
+ANNOUNCEMENTS_A_LIFETIME = 4
 
 
 def announce(worker: str, lanes: Iterable[Lane]) -> None:
@@ -22,6 +25,23 @@ def announce(worker: str, lanes: Iterable[Lane]) -> None:
         pipeline.execute()
 
 
+@contextmanager
+def announcing(worker: str, lanes: Sequence[Lane]) -> Iterator[None]:
+    """A worker that is deep in one lane's job still serves the others."""
+    done = threading.Event()
+
+    def repeat() -> None:
+        while not done.wait(LIFETIME_SECONDS / ANNOUNCEMENTS_A_LIFETIME):
+            with suppress(RedisError):
+                announce(worker, lanes)
+
+    threading.Thread(target=repeat, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()
+
+
 def withdraw(worker: str, lanes: Iterable[Lane]) -> None:
     get_redis().zrem(KEY, *(f"{lane}:{worker}" for lane in lanes))
 
@@ -29,5 +49,4 @@ def withdraw(worker: str, lanes: Iterable[Lane]) -> None:
 def live_lanes() -> set[Lane]:
     """Raises RedisError where Redis is down, since no worker is woken then."""
     members = cast(list[bytes], get_redis().zrangebyscore(KEY, time.time(), "+inf"))
-    busy = Job.objects.filter(state=JobState.RUNNING, lease_until__gt=Now()).values_list("lane", flat=True)
-    return {Lane(member.decode().partition(":")[0]) for member in members} | set(map(Lane, busy))
+    return {Lane(member.decode().partition(":")[0]) for member in members}

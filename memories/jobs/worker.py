@@ -52,7 +52,8 @@ class LaneWorker(SimpleWorker):
 
     def execute_job(self, job: RqJob, queue: Queue) -> None:
         try:
-            super().execute_job(job, queue)
+            with presence.announcing(self.name, self.lanes):
+                super().execute_job(job, queue)
         finally:
             close_old_connections()
 

@@ -34,7 +34,9 @@ def prefer_later(ranking: Ranking, pool: Pool, sheet: Sheet, query: Query, weigh
     traits, timely = sheet.traits[pool.rows], ranking.signals[Signal.TIME_WINDOW]
     scopes = [candidate.scope for candidate in pool.candidates]
     margin = next((points for intent, points in MARGINS.items() if intent in query.intents), USUAL_MARGIN)
-    near_the_top = ranking.totals > ranking.totals.max() - margin
+    # The cross-encoder prefers the fuller statement, which is usually the first.
+    unread = ranking.totals - weights.reranker * ranking.signals.get(Signal.RERANKER, 0)
+    near_the_top = (ranking.totals > ranking.totals.max() - margin) | (unread > unread.max() - margin)
     order = np.argsort(-ranking.totals)
     for earlier in order[:CONTESTED_PLACES]:
         later = (

@@ -151,3 +151,10 @@ def test_the_number_of_queries_does_not_depend_on_the_limit(hub):
 def test_an_odd_query_is_answered(hub, query):
     chat(hub, ("A (b) [c", "I keep bees."), "...and so")
     assert explained(hub, query, include_archived=True, effort="thorough")["degraded"] == []
+
+
+def test_the_cross_encoder_does_not_put_a_full_old_statement_before_a_terse_new_one(hub):
+    chat(hub, "The chess club at the Harbour Street library has 14 members.", at="2025-01-05T00:00:00Z", session="a")
+    chat(hub, "Three more joined, so the chess club is up to 17.", at="2025-03-05T00:00:00Z", session="b")
+    query = "How many members does the chess club at the Harbour Street library have?"
+    assert ["17" in hub.recall(query, effort=effort)[0]["text"] for effort in ("fast", "thorough")] == [True, True]

@@ -57,6 +57,8 @@ def memory_line(memory: Recalled, section: Section, wording: Wording, *, shared:
     said = min((evidence.observed_at for evidence in memory.evidence), default=memory.valid_from)
     if memory.kind is Kind.EPISODIC:
         said = max((evidence.observed_at for evidence in memory.evidence), default=said)
+    elif memory.derived:
+        said = memory.valid_from
     if section is Section.EVIDENCE:
         return Line(section, memory.text, _joined(" ", mark, _date(said), who), scope and f"({scope})")
     notes = _joined(", ", "" if terse else _date(said), scope)

@@ -133,3 +133,8 @@ def test_no_remembered_text_breaks_the_budget_the_tag_or_its_line(material, word
     assert text.count("<") + text.count("＜") == (2 if text else 0)
     unquoted = [line for line in text.splitlines()[2:-1] if not line.startswith("- ")]
     assert unquoted == [heading for heading in wording.headings.values() if heading in unquoted]
+
+
+def test_a_pattern_is_dated_by_its_latest_occasion():
+    pattern = memory("Seen 3 times: the lift broke.", derived=True, valid_from=datetime(2025, 6, 1, tzinfo=UTC))
+    assert "(2025-06-01)" in compose(Material([], [pattern]), ENGLISH, 800).text

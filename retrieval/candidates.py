@@ -90,7 +90,7 @@ def _with_few_repeats(sheet: Sheet, totals: Values) -> NDArray[np.int64]:
     wording = running[sheet.ends] - running[sheet.ends - sheet.traits["length"]]
     order = np.lexsort((-sheet.traits["said"], -totals, wording))
     earlier_copies = np.arange(len(order)) - np.searchsorted(wording[order], wording[order])
-    kept = order[earlier_copies < COPIES_KEPT]
+    kept: NDArray[np.int64] = order[earlier_copies < COPIES_KEPT]
     return kept[np.argsort(-totals[kept], kind="stable")]
 
 

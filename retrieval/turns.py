@@ -44,8 +44,9 @@ class Turns:
         for offset in sorted(NEARBY_WORD, key=NEARBY_WORD.__getitem__):
             credit[turns - offset, words.terms] = NEARBY_WORD[offset]
         own = (1 - credit[turns, words.terms]) * words.shares[words.terms]
-        nearby = (credit @ words.shares.astype(np.float32))[self.of_row].astype(float)
-        return nearby + np.bincount(words.rows, own, len(self.of_row))
+        nearby: Values = (credit @ words.shares.astype(np.float32))[self.of_row].astype(float)
+        nearby += np.bincount(words.rows, own, len(self.of_row))
+        return nearby
 
 
 def lay_out(traits: NDArray[np.void]) -> Turns:

@@ -69,10 +69,10 @@ def wait_until_formed(client, observation_id):
 
 
 def formed(database, observation_ids):
-    """For each observation: its status, its episodes, and the facts that cite it."""
+    """For each observation: its status, its episodes, and the facts that cite it. Maintenance may add a pattern."""
     rows = database.execute(
         """SELECT o.id::text, o.status, count(*) FILTER (WHERE f.kind = 'episodic'),
-                  count(*) FILTER (WHERE f.kind = 'semantic')
+                  count(*) FILTER (WHERE f.kind = 'semantic' AND NOT f.derived)
            FROM memories_observation o LEFT JOIN memories_evidence e ON e.observation_id = o.id
            LEFT JOIN memories_revision r ON r.id = e.revision_id LEFT JOIN memories_family f ON f.id = r.family_id
            WHERE o.id = ANY(%s::uuid[]) GROUP BY o.id""",

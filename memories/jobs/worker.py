@@ -50,6 +50,9 @@ class LaneWorker(SimpleWorker):
         queues = [Queue(name, connection=connection, serializer=JSONSerializer) for name in names]
         super().__init__(queues, connection=connection, serializer=JSONSerializer, worker_ttl=WORKER_TTL_SECONDS)
 
+    def subscribe(self) -> None:
+        """Take none of RQ's remote commands: the thread that listens for them can hold up a stop for a minute."""
+
     def execute_job(self, job: RqJob, queue: Queue) -> None:
         try:
             with presence.announcing(self.name, self.lanes):

@@ -1,5 +1,6 @@
 """Fail the Nth SQL statement or model call of a formation or an erasure: the end is as if none had failed."""
 
+import logging
 import random
 from collections import Counter
 from contextlib import contextmanager, suppress
@@ -47,7 +48,9 @@ class Tripwire:
 
 
 @pytest.fixture
-def tripwires(monkeypatch):
+def tripwires(monkeypatch, caplog):
+    for package in ("memoryhub", "memories"):  # or the injected failures bury the counts
+        caplog.set_level(logging.CRITICAL, package)
     sql, model = Tripwire(OperationalError), Tripwire(RuntimeError)
     remembered = cache(Graph.run)  # the real models, asked once for each text
     monkeypatch.setattr(Graph, "run", lambda *arguments, **options: model(remembered, *arguments, **options))

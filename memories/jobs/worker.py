@@ -29,14 +29,19 @@ CLOCK_QUEUE = "clock"
 # RQ blocks for this less 15 seconds, which sets how often an idle worker announces itself.
 WORKER_TTL_SECONDS = 20
 RECONNECT_SECONDS = 1
+# A turn through RQ costs a third of a small job, so one call takes several.
+ANSWER_SECONDS = 0.25
 
 _handlers: dict[str, Callable[[Lease], None]] = {}
 
 
 def answer(lane: str) -> None:
-    """What the doorbell calls. One job a call, so that RQ's order of queues decides between lanes."""
-    if run_next(Lane(lane), _handlers):
-        top_up(Lane(lane), 1)
+    """What the doorbell calls. It soon returns, so that RQ's order of queues decides between lanes."""
+    deadline = time.monotonic() + ANSWER_SECONDS
+    while run_next(Lane(lane), _handlers):
+        if time.monotonic() > deadline:
+            top_up(Lane(lane), 1)
+            return
 
 
 class LaneWorker(SimpleWorker):

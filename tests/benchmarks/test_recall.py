@@ -30,6 +30,7 @@ def in_floors(caller, dice, subject):  # noqa: F811
     """p50 and p95. The two are timed in turns, so that a slow moment of the machine slows both."""
     with connection.cursor() as cursor:
         cursor.execute("VACUUM ANALYZE")
+    caller.connection.close()  # the server may have closed it while the memories were formed
     recalls, floors = [], []
     for _ in range(ROUNDS):
         query = question(dice)

@@ -12,7 +12,7 @@ import pytest
 
 from tests.faults.invariants import tables_holding, violations
 from tests.faults.traffic import ERASED_WORD, SUBJECTS, Traffic, said, send
-from tests.live import is_ready, running_hub, wait_until
+from tests.live import PATIENCE_SECONDS, is_ready, running_hub, wait_until
 
 PROCESSES = ("episodes", "knowledge", "scheduler", "web", "valkey", "postgres")
 FAULTS = (*PROCESSES, "a web worker", "a database backend", "flush")
@@ -124,7 +124,8 @@ def test_random_kills_lose_nothing_double_nothing_and_revive_nothing(live_hub, p
             with live_hub.database() as database:
                 assert violations(database) == {}
             print(f"{injected.total()} of {wanted} faults: recovered")
-    live_hub.settle()
+    # The writes outpace workers that keep dying, so a long run leaves a long backlog.
+    live_hub.settle(seconds=PATIENCE_SECONDS + 5 * wanted)
 
     with live_hub.database() as database, live_hub.client() as client:
         outcomes = formed(database, traffic.accepted)

@@ -16,23 +16,28 @@ from tests.benchmarks.seeding import seed_subject
 pytestmark = pytest.mark.benchmark
 
 
+def cpu_seconds():
+    """The run is long, and the machine's other work would distort a clock."""
+    return time.process_time() + sum(psutil.Process(connection.connection.info.backend_pid).cpu_times()[:2])
+
+
 def maintain_new_subject(project, size):
-    """Seconds, and the most resident megabytes seen between two slices of the job."""
+    """CPU seconds here and in PostgreSQL, and the most resident megabytes seen between two slices of the job."""
     subject = seed_subject(project, str(size), size)
     with connection.cursor() as cursor:
         cursor.execute("VACUUM ANALYZE")
     Subject.objects.exclude(pk=subject.pk).update(maintained_at="2100-01-01T00:00:00Z")
-    start, resident = time.perf_counter(), 0
+    start, resident = cpu_seconds(), 0
     plan_maintenance()
     while run_next(Lane.BULK, HANDLERS):
         resident = max(resident, psutil.Process().memory_info().rss / 1e6)
-    seconds = time.perf_counter() - start
+    seconds = cpu_seconds() - start
 
     subject.refresh_from_db()
     assert subject.maintained_at
     patterns = subject.families.filter(derived=True).count()
     compacted = subject.families.exclude(merged_into=None).count()
-    print(f"\n{size} memories: {seconds:.1f} s, {resident:.0f} MB; {patterns} patterns, {compacted} compacted")
+    print(f"\n{size} memories: {seconds:.1f} s of CPU, {resident:.0f} MB; {patterns} patterns, {compacted} compacted")
     return seconds, resident
 
 

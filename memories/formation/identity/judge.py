@@ -39,6 +39,9 @@ class Judgement:
 def judge(assertion: Assertion, policy: Policy, llm: Llm | None = None) -> Judgement:
     version = Subject.objects.filter(pk=assertion.subject_id).values_list("facts_version", flat=True).first() or 0
     [indexable] = index.prepare([assertion.text])
+    if assertion.quoted:
+        # Quotations claim nothing of their own. Searching every fact for each pattern would make maintenance quadratic.
+        return Judgement(assertion, indexable, version, [])
     pairings = _by_key(assertion) or _by_text(assertion) or _by_meaning(assertion, indexable, policy, llm)
     return Judgement(assertion, indexable, version, pairings)
 
@@ -88,8 +91,6 @@ def _saying(near: Neighbour, assertion: Assertion) -> Period | None:
 
 
 def _by_meaning(assertion: Assertion, probe: index.Indexable, policy: Policy, llm: Llm | None) -> list[Pairing]:
-    if assertion.quoted:
-        return []
     claim = replace(read_claim(assertion.statement, assertion.cue), admits_error=assertion.admits_error)
     pairings = []
     for near in closest(assertion, claim, probe, policy.identity.neighbours):

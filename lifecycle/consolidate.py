@@ -11,10 +11,10 @@ from lifecycle.deletion.dependents import DERIVATIVE_DELETED
 from lifecycle.derive import derive, gist_of_event, occasion_of, standing_episodes
 from lifecycle.overtaken import changed_facts, still_true
 from lifecycle.patterns import Experience, Pattern, find_patterns, themes_of
+from lifecycle.telling import tells
 from memories.jobs.lease import Lease
 from memories.jobs.names import JobName
 from memories.jobs.queue import enqueue
-from memories.language.speech import is_question
 from memories.models import Derivation, Evidence, Family, Lane, Subject, Transition
 from memories.models.family import FamilyQuerySet
 from memories.policy.lifecycle import LifecyclePolicy
@@ -80,8 +80,12 @@ def rederive(lease: Lease) -> None:
         pass
 
 
+def _is_casual(episode: Family) -> bool:
+    return bool(episode.role) and not episode.scope
+
+
 def _experiences(episodes: Sequence[Family], policy: LifecyclePolicy) -> list[Experience]:
-    episodes = [episode for episode in episodes if not is_question(episode.current_revision.text)]
+    episodes = [episode for episode in episodes if tells(episode.current_revision.text, casual=_is_casual(episode))]
     cited = Evidence.objects.filter(revision__in=[episode.current_revision_id for episode in episodes])
     sources = {row[0]: row[1:] for row in cited.values_list("revision", "observation", "observation__form")}
     episodes = [episode for episode in episodes if episode.current_revision_id in sources]
@@ -98,9 +102,7 @@ def _experiences(episodes: Sequence[Family], policy: LifecyclePolicy) -> list[Ex
             occasion=occasion_of(episode.session, sources[episode.current_revision_id][0]),
             vector=vectors[episode.pk],
             themes=themes_of(gists.get(episode.pk, episode.current_revision.text)),
-            least_similarity=(
-                policy.chat_similarity if episode.role and not episode.scope else policy.consolidation_similarity
-            ),
+            least_similarity=policy.chat_similarity if _is_casual(episode) else policy.consolidation_similarity,
         )
         for episode in episodes
         if episode.pk in vectors

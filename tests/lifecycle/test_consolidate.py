@@ -62,6 +62,24 @@ def test_one_occasion_or_several_scopes_make_no_pattern(hub):
     assert derived(hub) == []
 
 
+@pytest.mark.parametrize(
+    ("line", "patterns"),
+    [
+        ("The ferry to {} was cancelled because of the wind. Please find me a train.", 1),
+        ("Write a short poem about the ferry to {}.", 0),
+        ("I need a short poem about the ferry to {}.", 0),
+        ("ferry = book_crossing(port='{}')", 0),
+        ("帮我写一首关于去{}的渡轮的诗。", 0),
+    ],
+)
+def test_in_chat_only_what_is_told_makes_a_pattern(hub, line, patterns):
+    for port in ("Mull", "Skye", "Arran"):
+        hub.say(line.format(port), session=port)
+    maintain()
+
+    assert len(derived(hub)) == patterns
+
+
 def test_chinese_sources_give_a_chinese_pattern(hub):
     for day, line in enumerate(
         ["昨天喝了咖啡晚上失眠了。", "下午喝咖啡之后又没睡好。", "今天一杯咖啡让我到三点才睡着。"]

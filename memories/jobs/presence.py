@@ -1,13 +1,13 @@
 """Which lanes have a live worker. RQ's own registry does not survive a flush of Redis; this one refills itself."""
 
-import threading
 import time
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, suppress
 from typing import cast
 
 from redis import RedisError
 
+from memories.jobs.repeating import repeating
 from memories.models import Lane
 from memories.redis import get_redis
 
@@ -25,21 +25,14 @@ def announce(worker: str, lanes: Iterable[Lane]) -> None:
         pipeline.execute()
 
 
-@contextmanager
-def announcing(worker: str, lanes: Sequence[Lane]) -> Iterator[None]:
+def announcing(worker: str, lanes: Sequence[Lane]) -> AbstractContextManager[None]:
     """A worker that is deep in one lane's job still serves the others."""
-    done = threading.Event()
 
-    def repeat() -> None:
-        while not done.wait(LIFETIME_SECONDS / ANNOUNCEMENTS_A_LIFETIME):
-            with suppress(RedisError):
-                announce(worker, lanes)
+    def again() -> None:
+        with suppress(RedisError):
+            announce(worker, lanes)
 
-    threading.Thread(target=repeat, daemon=True).start()
-    try:
-        yield
-    finally:
-        done.set()
+    return repeating(LIFETIME_SECONDS / ANNOUNCEMENTS_A_LIFETIME, again)
 
 
 def withdraw(worker: str, lanes: Iterable[Lane]) -> None:

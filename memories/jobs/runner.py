@@ -1,9 +1,8 @@
 """Running one job, and what each way of failing costs it."""
 
 import logging
-import threading
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, suppress
 from datetime import timedelta
 
 from django.conf import settings
@@ -14,6 +13,7 @@ from django.utils import timezone
 from memories.errors import JobError, Outage
 from memories.jobs.claim import claim
 from memories.jobs.lease import Again, Lease, LeaseLost, lease_end
+from memories.jobs.repeating import repeating
 from memories.models import Job, JobState, Lane, Observation, ObservationStatus, Subject
 
 logger = logging.getLogger(__name__)
@@ -89,19 +89,12 @@ def _outage_wait(job: Job) -> float:
     return max(float(settings.JOB_BACKOFF_SECONDS), waited / 4)
 
 
-@contextmanager
-def _renewing(lease: Lease) -> Iterator[None]:
+def _renewing(lease: Lease) -> AbstractContextManager[None]:
     """Keep the lease while a model or a provider is slow."""
-    done = threading.Event()
 
     def renew() -> None:
-        while not done.wait(settings.JOB_LEASE_SECONDS / RENEWALS_PER_LEASE):
-            with suppress(DatabaseError):
-                lease.row.update(lease_until=lease_end())
-            connection.close()
+        with suppress(DatabaseError):
+            lease.row.update(lease_until=lease_end())
+        connection.close()
 
-    threading.Thread(target=renew, daemon=True).start()
-    try:
-        yield
-    finally:
-        done.set()
+    return repeating(settings.JOB_LEASE_SECONDS / RENEWALS_PER_LEASE, renew)

@@ -10,7 +10,7 @@ from django.db.models import Max, Min
 
 from memories.inference.embedder import get_embedder
 from memories.jobs.presence import live_lanes
-from memories.models import Job, Lane, Revision, Subject
+from memories.models import Job, Lane, Observation, Revision, Subject
 from tests.benchmarks.chatter import Caller, conversation, line, question
 from tests.live import MEMORYHUB, free_port, wait_until
 
@@ -104,3 +104,23 @@ def test_a_one_line_write_is_recallable_within_ten_floors(spawn, caller, dice):
     delay, floor = median(delays), median(floors)
     print(f"\nrecallable after {delay:.0f} ms, one embedding and an empty request {floor:.1f} ms: {delay / floor:.1f}x")
     assert delay / floor <= 10
+
+
+def test_a_backlog_of_facts_does_not_hold_up_new_episodes(spawn, caller, dice):
+    def median_delay(subject):
+        formed = Observation.objects.filter(subject__name=subject, recallable_at__isnull=False)
+        for number in range(1, 31):
+            caller.post(OBSERVATIONS, {"subject": subject, "messages": conversation(dice, 1)})
+            wait_until(lambda number=number: formed.count() == number)
+        return median((row.recallable_at - row.received_at).total_seconds() * 1000 for row in formed)
+
+    spawn("episodes", WORKER)
+    spawn("knowledge", [*MEMORYHUB, "worker", "--lanes", "knowledge,bulk", "--nice", "10"])
+    wait_until(lambda: live_lanes() == set(Lane))
+    idle = median_delay("idle")
+    for _ in range(200):
+        caller.post(OBSERVATIONS, {"subject": "busy", "facts": [{"text": line(dice)} for _ in range(10)]})
+    busy = median_delay("busy")
+    assert Job.objects.pending().filter(lane=Lane.KNOWLEDGE).count() > 100
+    print(f"\nepisodes stored after {busy:.0f} ms behind a backlog of facts, {idle:.0f} ms without: {busy / idle:.2f}x")
+    assert busy / idle <= 2

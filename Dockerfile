@@ -2,9 +2,6 @@ FROM python:3.11-slim-trixie AS build
 RUN python -m venv /opt/venv
 ENV PATH=/opt/venv/bin:$PATH PIP_NO_CACHE_DIR=1
 WORKDIR /src
-COPY constraints.txt ./
-# PyPI's build of torch brings several gigabytes of CUDA libraries.
-RUN pip install --index-url https://download.pytorch.org/whl/cpu --no-deps "$(grep '^torch==' constraints.txt)"
 COPY . .
 RUN pip install --constraint constraints.txt '.[s3]'
 
@@ -16,6 +13,7 @@ ENV PATH=/opt/venv/bin:$PATH \
     MALLOC_ARENA_MAX=2 \
     MEMORYHUB_DATA_DIR=/data \
     MEMORYHUB_MODEL_DIR=/models \
+    HF_HOME=/models/huggingface \
     MEMORYHUB_HOST=0.0.0.0
 USER memoryhub
 WORKDIR /data

@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --constraint constraints.txt --editable
 
-.PHONY: run test lint bench faults constraints
+.PHONY: run test lint clients train bench faults constraints
 
 run: .venv/installed
 	@exec $(BIN)/memoryhub up
@@ -17,6 +17,14 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/memoryhub makemigrations --check --dry-run
+	$(BIN)/mkdocs build --strict
+
+# Write the typed parts of the Python and TypeScript clients again, after a change to the API.
+clients: .venv/installed-dev
+	$(BIN)/memoryhub export_openapi_schema --api memoryhub.api.root.api | $(BIN)/python -m memoryhub.client.generator
+
+train: .venv/installed-dev
+	$(BIN)/python -m memories.training $(ARGS)
 
 bench: .venv/installed-dev
 	$(BIN)/memoryhub prepare

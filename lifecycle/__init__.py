@@ -1,1 +1,4 @@
-"""Maintenance, deletion, export and backup."""
+"""What happens to memories after they are formed: maintenance, consolidation, deletion, export and backup.
+
+Start with `maintenance.maintain.maintain_subject`.
+"""

@@ -1,4 +1,4 @@
-"""Walking a subject's memories in bounded steps."""
+"""Reading a subject's memories in batches of bounded size."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -32,7 +32,7 @@ def next_batch(families: FamilyQuerySet, after: Position | None) -> list[Family]
 
 
 def preceding(families: FamilyQuerySet, batch: Sequence[Family]) -> list[Family]:
-    """Those that came just before the batch, oldest first."""
+    """Up to `LOOK_BACK` memories created just before the batch, oldest first."""
     first = batch[0]
     earlier = families.filter(Q(created_at__lt=first.created_at) | Q(pk__lt=first.pk), created_at__lte=first.created_at)
     return list(earlier.select_related("current_revision").order_by("-created_at", "-pk")[:LOOK_BACK])[::-1]

@@ -1,9 +1,12 @@
 """Files outside the database, in a folder or in S3-compatible storage."""
 
 import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
-from typing import cast
+from typing import IO, cast
 
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage, Storage
@@ -11,8 +14,6 @@ from django.core.files.storage import FileSystemStorage, Storage
 from memories.errors import Invalid
 
 S3_SCHEME = "s3://"
-# A larger download goes to a temporary file.
-SPOOL_BYTES = 8 * 1024**2
 
 
 def storage_at(location: str) -> Storage:
@@ -26,9 +27,9 @@ def storage_at(location: str) -> Storage:
         raise Invalid("location", "names no bucket")
     if not find_spec("storages"):
         raise Invalid("location", "S3 needs MemoryHub's `s3` extra to be installed")
-    from storages.backends.s3 import S3Storage
+    from lifecycle.bucket import BucketStorage
 
-    return cast(Storage, S3Storage(bucket_name=bucket, location=prefix.strip("/"), max_memory_size=SPOOL_BYTES))
+    return cast(Storage, BucketStorage(bucket_name=bucket, location=prefix.strip("/")))
 
 
 def storage_errors() -> tuple[type[Exception], ...]:
@@ -49,12 +50,37 @@ def names_in(storage: Storage, folder: str) -> list[str]:
 
 
 def save_durably(storage: Storage, name: str, content: "File[bytes]") -> None:
-    """Django leaves a local file in the page cache, which a power cut empties."""
+    """Save the file and fsync it. Django alone leaves a local file in the page cache."""
     saved = storage.save(name, content)
     if isinstance(storage, FileSystemStorage):
         for path in (Path(saved), *Path(saved).parents):
-            descriptor = os.open(storage.path(str(path)), os.O_RDONLY)
-            try:
-                os.fsync(descriptor)
-            finally:
-                os.close(descriptor)
+            _sync(storage.path(str(path)))
+
+
+@contextmanager
+def new_private_file(storage: Storage, name: str) -> Iterator[IO[bytes]]:
+    """A file that gets its name only once it is whole. In a folder, only its owner can ever read it."""
+    if not isinstance(storage, FileSystemStorage):
+        with tempfile.TemporaryFile() as draft:
+            yield draft
+            storage.save(name, File(draft))
+        return
+    path = Path(storage.path(name))
+    path.parent.mkdir(0o700, parents=True, exist_ok=True)
+    descriptor, unfinished = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.", suffix=".part")
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            yield file
+        _sync(unfinished)
+        Path(unfinished).replace(path)
+    finally:
+        Path(unfinished).unlink(missing_ok=True)
+    _sync(path.parent)
+
+
+def _sync(path: str | Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -1,4 +1,4 @@
-"""What the services refuse. Each door renders these; no message holds remembered text."""
+"""The services' exceptions. Each entry point renders them; no message holds remembered text."""
 
 
 class Refusal(Exception):
@@ -18,6 +18,14 @@ class NotFound(Refusal):
 
 class Conflict(Refusal):
     """The object is no longer in the state that the caller assumed."""
+
+
+class Stale(Conflict):
+    """A memory was changed after the caller read it."""
+
+
+class Forbidden(Refusal):
+    """The caller's key or token does not allow it."""
 
 
 class Blocked(Refusal):

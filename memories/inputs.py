@@ -1,4 +1,4 @@
-"""The types and limits that every door applies to what callers send."""
+"""The types and limits that every entry point applies to what callers send."""
 
 import json
 import re
@@ -12,18 +12,23 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    GetCoreSchemaHandler,
     JsonValue,
     StringConstraints,
     ValidationError,
+    model_validator,
 )
+from pydantic_core import CoreSchema
 
 from memories.errors import Invalid
+from memories.input_caps import check_caps_first
 
 MAX_BODY_BYTES = 2 * 1024 * 1024
 MAX_PARTS = 1000
 MAX_QUERY_LENGTH = 8000
 MAX_RESULTS = 100
 MAX_SCOPE_KEYS = 16
+MAX_FIELDS = 100
 MAX_IDENTIFIER_LENGTH = 255
 MAX_METADATA_BYTES = 16 * 1024
 MAX_METADATA_DEPTH = 16
@@ -70,25 +75,28 @@ def _moment(value: object) -> datetime:
     return value if value.tzinfo else value.replace(tzinfo=UTC)
 
 
-def _check_nested(value: object, depth: int = 0) -> None:
-    if depth > MAX_METADATA_DEPTH:
-        raise ValueError(f"must not nest deeper than {MAX_METADATA_DEPTH} levels")
-    if isinstance(value, str):
-        storable(value)
-    elif isinstance(value, dict | list):
-        for item in [*value, *value.values()] if isinstance(value, dict) else value:
-            _check_nested(item, depth + 1)
-
-
 def _metadata(value: object) -> object:
-    _check_nested(value)
+    too_large = ValueError(f"must not exceed {MAX_METADATA_BYTES} bytes")
+    pending, count = [(value, 0)], 0
+    while pending:
+        item, depth = pending.pop()
+        if depth > MAX_METADATA_DEPTH:
+            raise ValueError(f"must not nest deeper than {MAX_METADATA_DEPTH} levels")
+        if isinstance(item, str):
+            storable(item)
+        elif isinstance(item, dict | list):
+            # Each item takes a byte at the least.
+            if (count := count + len(item)) > MAX_METADATA_BYTES:
+                raise too_large
+            pending += ((inner, depth + 1) for inner in ([*item, *item.values()] if isinstance(item, dict) else item))
     if len(json.dumps(value, ensure_ascii=False, allow_nan=False, default=str).encode()) > MAX_METADATA_BYTES:
-        raise ValueError(f"must not exceed {MAX_METADATA_BYTES} bytes")
+        raise too_large
     return value
 
 
 _STORABLE = BeforeValidator(_storable_if_text)
 _NOT_BLANK = AfterValidator(_not_blank)
+WITHIN_METADATA_LIMITS = BeforeValidator(_metadata)
 
 AnyText = Annotated[str, _STORABLE]
 Text = Annotated[str, StringConstraints(min_length=1), _STORABLE, _NOT_BLANK]
@@ -96,11 +104,27 @@ Query = Annotated[str, StringConstraints(min_length=1, max_length=MAX_QUERY_LENG
 Identifier = Annotated[str, StringConstraints(min_length=1, max_length=MAX_IDENTIFIER_LENGTH), _STORABLE, _NOT_BLANK]
 Moment = Annotated[datetime, BeforeValidator(_moment)]
 Scope = Annotated[dict[Identifier, Identifier], Field(max_length=MAX_SCOPE_KEYS)]
-Metadata = Annotated[dict[str, JsonValue], BeforeValidator(_metadata)]
+Metadata = Annotated[dict[str, JsonValue], WITHIN_METADATA_LIMITS]
 
 
 class Input(BaseModel):
+    """The base of every request schema. Give each list and mapping a `max_length`: it is checked before the items."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: type[BaseModel], handler: GetCoreSchemaHandler, /) -> CoreSchema:
+        schema = handler(source)
+        check_caps_first(handler.resolve_ref_schema(schema))
+        return schema
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_few_fields(cls, data: object) -> object:
+        # Pydantic would build an error for each unknown field.
+        if isinstance(data, dict) and len(data) > MAX_FIELDS and cls.model_config["extra"] == "forbid":
+            raise ValueError(f"must not have more than {MAX_FIELDS} fields")
+        return data
 
 
 Shape = TypeVar("Shape", bound=BaseModel)

@@ -1,4 +1,4 @@
-"""When each revision of a family holds. Pure, and blind to the order of arrival."""
+"""Computes when each revision of a family holds. Pure, and independent of the order of arrival."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -23,9 +23,10 @@ def timeline(revisions: Iterable[Revision], lapses_at: datetime | None = None) -
     `lapses_at` ends a last period that states no end.
     """
     by_number = {revision.number: revision for revision in revisions}
-    retracted = {revision.corrects for revision in by_number.values()}
-    lineages = [_lineage(revision, by_number) for number, revision in by_number.items() if number not in retracted]
-    lineages.sort(key=lambda lineage: (_order(_origin(lineage)), lineage[0].said_at, _order(lineage[0])))
+    predecessors = _predecessors(by_number)
+    retracted = {revision.corrects for revision in by_number.values()} | {one.number for one in predecessors.values()}
+    lineages = [_lineage(revision, predecessors) for number, revision in by_number.items() if number not in retracted]
+    lineages.sort(key=_lineage_order)
 
     periods: list[Period] = []
     for lineage in lineages:
@@ -44,7 +45,7 @@ def current(periods: Sequence[Period], at: datetime) -> Period:
 
 
 def replaced_at(revision: Revision, periods: Sequence[Period]) -> datetime | None:
-    """From when a revision's claim is no longer the family's. A refinement keeps the claim that it refines."""
+    """When a revision's claim was replaced, or None if it still holds. A refinement does not replace it."""
     last = periods[-1].revision
     if revision.text == last.text:
         return last.valid_until if _closes(last) else None
@@ -54,12 +55,47 @@ def replaced_at(revision: Revision, periods: Sequence[Period]) -> datetime | Non
     return next((p.start for p in periods[place + 1 :] if p.revision.decision != Decision.REFINEMENT), None)
 
 
-def _lineage(revision: Revision, by_number: dict[int, Revision]) -> list[Revision]:
-    """The revision, then what it corrects, and so on back."""
+def _predecessors(by_number: dict[int, Revision]) -> dict[int, Revision]:
+    """By number, the revision whose place each correction takes.
+
+    That is its target, except where it undoes a review's "it changed". It then retracts the change, and takes the
+    place of the revision that it restates, which the change had left standing.
+    """
+    predecessors: dict[int, Revision] = {}
+    standing: dict[int, Revision] = {}
+    for number, revision in sorted(by_number.items()):
+        target = by_number.get(revision.corrects) if revision.corrects is not None else None
+        if target:
+            predecessors[number] = target
+            standing.pop(target.number, None)
+        if revision.actor != SYSTEM and revision.decision == Decision.REVISION and (not target or _is_decided(target)):
+            restated = [earlier for earlier in standing.values() if _statement(earlier) == _statement(revision)]
+            if restated:
+                predecessors[number] = standing.pop(restated[-1].number)
+        standing[number] = revision
+    return predecessors
+
+
+def _statement(revision: Revision) -> tuple[str, datetime, datetime, int]:
+    return revision.text, revision.valid_from, revision.said_at, revision.position
+
+
+def _is_decided(change: Revision) -> bool:
+    return change.actor != SYSTEM and change.decision == Decision.SUPERSESSION and change.corrects is None
+
+
+def _lineage(revision: Revision, predecessors: dict[int, Revision]) -> list[Revision]:
+    """The revision, then the one whose place it took, and so on back."""
     lineage = [revision]
-    while (target := lineage[-1].corrects) is not None and target in by_number:
-        lineage.append(by_number[target])
+    while predecessor := predecessors.get(lineage[-1].number):
+        lineage.append(predecessor)
     return lineage
+
+
+def _lineage_order(lineage: list[Revision]) -> tuple[object, ...]:
+    """Of two corrections of one revision, a person's latest holds."""
+    last = lineage[0]
+    return _order(_origin(lineage)), last.number if last.actor != SYSTEM else 0, last.said_at, _order(last)
 
 
 def _origin(lineage: list[Revision]) -> Revision:
@@ -67,12 +103,12 @@ def _origin(lineage: list[Revision]) -> Revision:
 
 
 def _stated_end(lineage: list[Revision]) -> datetime | None:
-    """A person's correction states its end in full, so that it can also take one away."""
+    """The latest stated end in the lineage. An operator's correction with no end removes an earlier one."""
     return next((r.valid_until for r in lineage if r.valid_until or r.actor != SYSTEM), None)
 
 
 def _closes(revision: Revision) -> bool:
-    """It restates a fact with an end, because another family's fact has taken its place."""
+    """Whether the revision ends a fact that another family's fact has replaced."""
     return revision.decision == Decision.SUPERSESSION and revision.corrects is not None
 
 

@@ -1,4 +1,4 @@
-"""The closed sets of words that the whole product shares."""
+"""The enums that the whole product shares."""
 
 from enum import StrEnum
 
@@ -20,9 +20,90 @@ class FactType(StrEnum):
     RULE = "rule"
     PLAN = "plan"
     STATE = "state"
+    PROCEDURE = "procedure"
 
 
 PASSING_TYPES = frozenset({FactType.PLAN, FactType.STATE})
+
+
+class Topic(StrEnum):
+    """What a fact says, whoever it is about."""
+
+    NAME = "name"
+    AGE = "age"
+    BIRTHDAY = "birthday"
+    HOME = "home"
+    ORIGIN = "origin"
+    OCCUPATION = "occupation"
+    EMPLOYER = "employer"
+    EDUCATION = "education"
+    LANGUAGE = "language"
+    RELATIONSHIP_STATUS = "relationship_status"
+    FAMILY = "family"
+    PET = "pet"
+    DIET = "diet"
+    ALLERGY = "allergy"
+    MEDICATION = "medication"
+    CONDITION = "condition"
+    POSSESSION = "possession"
+    HOBBY = "hobby"
+    LIKE = "like"
+    DISLIKE = "dislike"
+    HABIT = "habit"
+    GOAL = "goal"
+    REPLY_STYLE = "reply_style"
+    TOOLING = "tooling"
+    OTHER = "other"
+
+
+# One has many of these, so a further one seldom displaces another unless it tells of a change.
+ADDITIVE_TOPICS = frozenset({Topic.HOBBY, Topic.LIKE, Topic.DISLIKE, Topic.HABIT, Topic.GOAL, Topic.OTHER})
+# A statement on another topic may give one of these on the side.
+SIDE_TOPICS = frozenset(
+    {Topic.NAME, Topic.AGE, Topic.BIRTHDAY, Topic.HOME, Topic.ORIGIN, Topic.RELATIONSHIP_STATUS}
+    | {Topic.OCCUPATION, Topic.EMPLOYER, Topic.EDUCATION}
+)
+# News on one topic of a group often changes a fact on another.
+TOPIC_GROUPS = (
+    (Topic.OCCUPATION, Topic.EMPLOYER, Topic.EDUCATION),
+    (Topic.RELATIONSHIP_STATUS, Topic.FAMILY),
+    (Topic.LIKE, Topic.DISLIKE),
+    (Topic.HOBBY, Topic.HABIT),
+    (Topic.DIET, Topic.ALLERGY),
+    (Topic.MEDICATION, Topic.CONDITION),
+)
+
+
+def are_related(topic: str, other: str) -> bool:
+    return topic == other or any(topic in group and other in group for group in TOPIC_GROUPS)
+
+
+class About(StrEnum):
+    """Whom a fact is about, as seen from its speaker."""
+
+    SELF = "self"
+    WE = "we"
+    PARTNER = "partner"
+    CHILD = "child"
+    PARENT = "parent"
+    SIBLING = "sibling"
+    RELATIVE = "relative"
+    FRIEND = "friend"
+    COLLEAGUE = "colleague"
+    PET = "pet"
+    OTHER = "other"
+
+
+# A fact that is about no entity. One that was stored before facts had this label has none.
+OWN = frozenset({About.SELF, About.WE, ""})
+# These say who is in the speaker's life, so they are as much about the speaker as about the other.
+TIES = (Topic.FAMILY, Topic.PET, Topic.RELATIONSHIP_STATUS)
+
+
+class EntityKind(StrEnum):
+    PERSON = "person"
+    PET = "pet"
+    ORGANISATION = "organisation"
 
 
 class Status(StrEnum):
@@ -52,8 +133,19 @@ class Cue(StrEnum):
 
     NONE = "none"
     CHANGE = "change"
+    ENDING = "ending"
     CORRECTION = "correction"
     ADDITION = "addition"
+
+
+class ChatCommand(StrEnum):
+    """What people can tell their own memory to do."""
+
+    FORGET = "forget"
+    # Take back the previous message: it was a joke or a mistake.
+    RETRACT = "retract"
+    # Keep this very message out.
+    WITHHOLD = "withhold"
 
 
 class Role(StrEnum):
@@ -80,6 +172,10 @@ class Permission(StrEnum):
     READ = "read"
     WRITE = "write"
     ERASE = "erase"
+    CONFIGURE = "configure"
+
+
+DEFAULT_PERMISSIONS = (Permission.READ, Permission.WRITE, Permission.ERASE)
 
 
 def choices(words: type[StrEnum]) -> list[tuple[str, str]]:

@@ -1,1 +1,4 @@
-"""The doors: API, console, integrations and commands."""
+"""The Django project and its entry points: API, console, integrations and commands.
+
+Start with `cli.main` for commands, and `urls.urlpatterns` for requests.
+"""

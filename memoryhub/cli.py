@@ -3,7 +3,7 @@
 import os
 import sys
 import warnings
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from importlib import metadata
 
 from memoryhub.embedded.folder import DataFolder, StartupError
@@ -12,15 +12,16 @@ NEEDS_NO_SERVER = {
     *("help", "check", "diffsettings", "makemigrations", "makemessages", "compilemessages"),
     *("collectstatic", "findstatic", "export_openapi_schema", "up", "doctor", "prepare"),
 }
+NEEDS_REDIS = {"up", "web", "worker", "scheduler", "restore"}
 
 
 def main() -> None:
     arguments = sys.argv[1:]
     if arguments[:1] == ["mcp"]:
         # Its host is waiting, and it needs neither Django nor the data folder.
-        from memoryhub.integrations import mcp_server
+        from memoryhub_client import cli
 
-        mcp_server.main(arguments[1:])
+        cli.main(arguments, "memoryhub")
     elif arguments in (["version"], ["--version"]):
         print(metadata.version("memoryhub"))
     else:
@@ -34,6 +35,8 @@ def _manage(arguments: list[str]) -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "memoryhub.settings"
     command = "help" if not arguments or {"-h", "--help"} & set(arguments) else arguments[0]
     try:
+        if command in NEEDS_REDIS:
+            _refuse_unfit_redis()
         with _servers_for(command):
             execute_from_command_line(["memoryhub", *arguments])
     except StartupError as error:
@@ -41,6 +44,19 @@ def _manage(arguments: list[str]) -> None:
     except OperationalError as error:
         cause = " ".join(str(error).split())
         sys.exit(f"PostgreSQL is unavailable ({cause}): `memoryhub doctor` can say why.")
+
+
+def _refuse_unfit_redis() -> None:
+    from redis import RedisError
+
+    from memoryhub.ops.redis_server import UnfitRedis, examine_redis
+
+    try:
+        # One that is down is no reason not to start: every process waits for it, or does without.
+        with suppress(RedisError):
+            examine_redis()
+    except UnfitRedis as unfit:
+        raise StartupError(f"{unfit}. {unfit.remedy}") from None
 
 
 def _servers_for(command: str) -> AbstractContextManager[object]:

@@ -1,62 +1,170 @@
-"""Read environment variables. An empty one counts as unset, and a bad one is refused by name."""
+"""The environment variables and their defaults. An empty one counts as unset, and a bad one is refused by name."""
 
-import math
-import os
-import re
-from collections.abc import Sequence
+import json
 from contextlib import suppress
-from typing import Any
+from ipaddress import IPv4Network, IPv6Network, ip_network
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
 from psycopg import ProgrammingError
 from psycopg.conninfo import conninfo_to_dict
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+from redis.connection import parse_url
 
-from memoryhub.embedded.folder import StartupError
+from memories.redis_url import names_sentinels, read_sentinel_url
+from memoryhub.embedded.folder import StartupError, home
 
 PREFIX = "MEMORYHUB_"
 
+# A description finishes the sentence "NAME must ...". With `repr=False` a refusal does not quote the value.
+Secret = Annotated[str, Field(repr=False)]
+Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
+Whole = Annotated[int, Field(ge=1, description="be a whole number above 0")]
+Port = Annotated[int, Field(ge=1, le=65535, description="be a whole number from 1 to 65535")]
+Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False, description="be a number above 0")]
+Flag = Annotated[bool, Field(description="be one of true, false, 1, 0")]
+Backend = Annotated[Literal["onnx", "torch"], BeforeValidator(str.lower), Field(description="be one of onnx, torch")]
+Device = Annotated[Literal["", "cpu", "cuda"], BeforeValidator(str.lower), Field(description="be one of cpu, cuda")]
+LogLevel = Annotated[
+    Literal["DEBUG", "INFO", "WARNING", "ERROR"],
+    BeforeValidator(str.upper),
+    Field(description="be one of debug, info, warning, error"),
+]
+# A URL may hold a password, or be the key that was meant for the next variable.
+Endpoint = Annotated[
+    Secret, Field(pattern=r"(?i)^(https?://[^/\s]\S*)?$", description="look like https://api.example.com/v1")
+]
+# The provider's keys come from this address, so only on this machine may it go without TLS.
+Issuer = Annotated[
+    str,
+    Field(
+        pattern=r"^$|^(https://[^/\s]+|http://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?)(/\S*)?$",
+        description="look like https://login.example.com",
+    ),
+]
+# As a browser sends them: with no path, not even a slash.
+Origins = Annotated[
+    str,
+    BeforeValidator(str.lower),
+    Field(
+        pattern=r"^(\*|([a-z][a-z0-9+.-]*://[^/\s,*?#]+[\s,]*)*)$",
+        description="be * or origins like https://app.example.com, with no slash at the end",
+    ),
+]
+JsonObject = Annotated[
+    dict[str, Any],
+    NoDecode,
+    BeforeValidator(lambda given: json.loads(given) if isinstance(given, str) else given),
+    Field(repr=False, description='be a JSON object, such as {"temperature": 0}'),
+]
 
-def text(name: str, default: str = "") -> str:
-    return os.environ.get(PREFIX + name, "").strip() or default
+
+def _readable_redis_url(url: str) -> str:
+    if url:
+        (read_sentinel_url if names_sentinels(url) else parse_url)(url)
+    return url
 
 
-def choice(name: str, default: str, choices: Sequence[str]) -> str:
-    value = text(name, default).lower()
-    if value not in choices:
-        raise _refusal(name, f"one of {', '.join(choices)}")
-    return value
+RedisUrl = Annotated[
+    Secret,
+    AfterValidator(_readable_redis_url),
+    Field(description="look like redis://host:6379/0 or redis+sentinel://host:26379,host:26379/name/0"),
+]
 
 
-def endpoint(name: str) -> str:
-    value = text(name)
-    if value and not re.fullmatch(r"https?://[^/\s]\S*", value, re.IGNORECASE):
-        # Not quoted: it may hold a password, or be the key that was meant for the next variable.
-        raise StartupError(f"{PREFIX}{name} must look like https://api.example.com/v1.")
-    return value
+def networks_in(text: str) -> list[IPv4Network | IPv6Network]:
+    return [ip_network(network) for network in text.replace(",", " ").split()]
 
 
-def names(name: str) -> list[str]:
-    return text(name).replace(",", " ").split()
+Networks = Annotated[
+    str,
+    AfterValidator(lambda text: ",".join(map(str, networks_in(text)))),
+    Field(description="list addresses or networks, such as 10.20.0.0/16,127.0.0.1"),
+]
 
 
-def flag(name: str) -> bool:
-    return choice(name, "false", ("true", "false", "1", "0")) in ("true", "1")
+class Environment(BaseSettings):
+    """docs/settings.md describes each variable."""
+
+    model_config = SettingsConfigDict(env_prefix=PREFIX, case_sensitive=True, frozen=True)
+
+    DATABASE_URL: Secret = Field("", validation_alias="DATABASE_URL")
+    REDIS_URL: RedisUrl = Field("", validation_alias="REDIS_URL")
+    DATA_DIR: Folder = Field(default_factory=lambda: home() / "data")
+    STORAGE_DIR: Folder | None = None
+    S3_BUCKET: str = ""
+    S3_ADDRESSING_STYLE: Annotated[Literal["", "path", "virtual"], Field(description="be one of path, virtual")] = ""
+
+    SECRET_KEY: Secret = ""
+    LEDGER_KEY: Secret = ""
+    BACKUP_KEY: Secret = ""
+    METRICS_TOKEN: Secret = ""
+
+    OIDC_ISSUER: Issuer = ""
+    OIDC_CLIENT_ID: str = ""
+    OIDC_CLIENT_SECRET: Secret = ""
+
+    HOST: str = "127.0.0.1"
+    PORT: Port = 8000
+    ALLOWED_HOSTS: str = ""
+    CORS_ORIGINS: Origins = ""
+    HTTPS: Flag = False
+    WEB_WORKERS: Whole = 2
+    WEB_THREADS: Whole = 8
+    WORKER_THREADS: Annotated[int | None, Field(ge=1, le=8, description="be a whole number from 1 to 8")] = None
+    PROXY_STREAMS: Whole = 32
+    RATE_LIMIT: Whole = 12_000
+    TOKEN_RATE_LIMIT: Whole = 1200
+    IMPORT_MAX_BYTES: Whole = 1024**3
+    LOG_LEVEL: LogLevel = "INFO"
+
+    MODEL_DIR: Folder = Field(default_factory=lambda: home() / "models")
+    EMBEDDING_MODEL: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+    EMBEDDING_BASE_URL: Endpoint = ""
+    EMBEDDING_API_KEY: Secret = ""
+    RERANKER_MODEL: str = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
+    INFERENCE_BACKEND: Backend = "onnx"
+    INFERENCE_DEVICE: Device = ""
+    INFERENCE_THREADS: Whole = 1
+
+    LLM_BASE_URL: Endpoint = ""
+    LLM_API_KEY: Secret = ""
+    LLM_MODEL: str = ""
+    LLM_TIMEOUT: Seconds = 60
+    LLM_CONTEXT_TOKENS: Annotated[int, Field(ge=2048, description="be a whole number from 2048")] = 4096
+    LLM_EXTRA_BODY: JsonObject = {}
+    UPSTREAM_BASE_URL: Endpoint = ""
+    UPSTREAM_API_KEY: Secret = ""
+    UPSTREAM_TIMEOUT: Seconds = 600
+    ANTHROPIC_BASE_URL: Endpoint = ""
+    ANTHROPIC_API_KEY: Secret = ""
+
+    WEBHOOK_NETWORKS: Networks = ""
+
+    JOB_LEASE_SECONDS: Seconds = 30
+    JOB_MAX_ATTEMPTS: Whole = 5
+    JOB_BACKOFF_SECONDS: Seconds = 2
+    LATE_WRITE_SECONDS: Annotated[Seconds, Field(le=10**6, description="be a number above 0, up to 1000000")] = 120
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_blanks(cls, given: dict[str, str]) -> dict[str, str]:
+        return {name: value.strip() for name, value in given.items() if value.strip()}
 
 
-def whole(name: str, default: int, *, most: float = math.inf) -> int:
-    value = text(name, str(default))
-    if not (value.isdecimal() and 1 <= int(value) <= most):
-        raise _refusal(name, "a whole number above 0" if most == math.inf else f"a whole number from 1 to {most}")
-    return int(value)
-
-
-def number(name: str, default: float) -> float:
+def read_environment() -> Environment:
     try:
-        value = float(text(name, str(default)))
-    except ValueError:
-        value = math.nan
-    if not 0 < value < math.inf:
-        raise _refusal(name, "a number above 0")
-    return value
+        environment = Environment()
+    except ValidationError as error:
+        first = error.errors()[0]
+        field = Environment.model_fields[name := str(first["loc"][0])]
+        found = f", not {first['input']!r}" if field.repr else ""
+        expected = field.description or "be valid text"
+        raise StartupError(f"{field.validation_alias or PREFIX + name} must {expected}{found}.") from None
+    if bool(environment.OIDC_ISSUER) != bool(environment.OIDC_CLIENT_ID):
+        raise StartupError(f"{PREFIX}OIDC_ISSUER and {PREFIX}OIDC_CLIENT_ID must be set together.")
+    return environment
 
 
 def postgres_parameters(url: str) -> dict[str, Any]:
@@ -65,13 +173,3 @@ def postgres_parameters(url: str) -> dict[str, Any]:
         if "://" in url and "dbname" in (parameters := conninfo_to_dict(url)):
             return parameters
     raise StartupError("DATABASE_URL must look like postgresql://user:password@host:5432/name.")
-
-
-def redis_url(url: str) -> str:
-    if not url.startswith(("redis://", "rediss://", "unix://")):
-        raise StartupError("REDIS_URL must look like redis://host:6379/0.")
-    return url
-
-
-def _refusal(name: str, expected: str) -> StartupError:
-    return StartupError(f"{PREFIX}{name} must be {expected}, not {os.environ[PREFIX + name]!r}.")

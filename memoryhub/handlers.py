@@ -1,4 +1,4 @@
-"""Which function does each job."""
+"""The function that runs each job."""
 
 from collections.abc import Callable
 
@@ -9,22 +9,29 @@ from memories.jobs.names import JobName
 from memories.jobs.runner import Handlers
 
 _PATHS = {
-    JobName.EPISODES: "memories.formation.episodes.form_episodes",
-    JobName.FACTS: "memories.formation.facts.form_facts",
-    JobName.SUMMARIZE: "memories.formation.summaries.summarize_session",
-    JobName.SETTLE: "memories.settle.settle_when_due",
-    JobName.REDERIVE: "lifecycle.consolidate.rederive",
-    JobName.MAINTAIN: "lifecycle.maintain.maintain_subject",
-    JobName.RETAIN: "lifecycle.retention.apply_retention",
-    JobName.ERASE: "lifecycle.erasure.run_erasure",
+    JobName.EPISODES: "memories.episodes.store.form_episodes",
+    JobName.REPROCESS: "lifecycle.maintenance.reprocess.reprocess_next_subject",
+    JobName.SUMMARIZE: "memories.summaries.summarize.summarize_session",
+    JobName.RECOMPUTE: "memories.history.state.recompute_when_due",
+    JobName.REDERIVE: "lifecycle.consolidation.consolidate.rederive",
+    JobName.MAINTAIN: "lifecycle.maintenance.maintain.maintain_subject",
+    JobName.RETAIN: "lifecycle.maintenance.retention.apply_retention",
+    JobName.ERASE: "lifecycle.privacy.erasure.job.run_erasure",
     JobName.IMPORT: "memoryhub.integrations.imports.uploads.run_import",
-    JobName.CLEAR_CACHE: "lifecycle.deletion.caches.clear_cache",
+    JobName.CLEAR_CACHE: "lifecycle.privacy.deletion.caches.clear_cache",
+    JobName.EMBED: "memories.history.indexing.embed_entries",
     JobName.INDEX: "lifecycle.export.resume.index_loaded",
+    JobName.SEGMENT: "retrieval.scan.build.build_segments",
 }
+_FORMING = ("lifecycle.privacy.chat_commands.obey", "lifecycle.privacy.excluded_topics.delete_excluded")
 
 
-def _lazily(path: str) -> Callable[[Lease], None]:
-    return lambda lease: import_string(path)(lease)
+def _lazily(path: str, *arguments: str) -> Callable[[Lease], None]:
+    return lambda lease: import_string(path)(lease, *map(import_string, arguments))
 
 
-HANDLERS: Handlers = {name: _lazily(path) for name, path in _PATHS.items()}
+HANDLERS: Handlers = {
+    JobName.FACTS: _lazily("memories.formation.form_facts", *_FORMING),
+    JobName.LOCAL_FACTS: _lazily("memories.formation.form_facts_locally", *_FORMING),
+    **{name: _lazily(path) for name, path in _PATHS.items()},
+}

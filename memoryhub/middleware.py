@@ -3,6 +3,7 @@
 import logging
 import re
 import secrets
+import threading
 import time
 from collections.abc import Callable
 
@@ -11,7 +12,7 @@ from django.db import InterfaceError, OperationalError, connection
 from django.http import HttpRequest, HttpResponseBase, JsonResponse
 from django.urls import resolve
 
-from memoryhub.logs import request_id
+from memoryhub.ops.logs import request_id
 
 Handler = Callable[[HttpRequest], HttpResponseBase]
 
@@ -33,7 +34,8 @@ class RequestLog:
         started = time.perf_counter()
         try:
             response = self.get_response(request)
-            response.headers["X-Request-ID"] = request_id.get()
+            # The proxy passes its upstream's on.
+            response.headers.setdefault("X-Request-ID", request_id.get())
             if request.path_info in PROBES:
                 response._has_been_logged = True  # type: ignore[attr-defined]  # "not ready" is no error
                 return response
@@ -73,7 +75,8 @@ def database_unavailable(error: Exception) -> JsonResponse:
     logger.warning("PostgreSQL is unavailable: %s", error.__cause__ or error)
     # The pool would find its dead connections one by one, with a pause after each, and fail requests meanwhile.
     if pool := connection.pool:  # type: ignore[attr-defined]
-        pool.check()
+        # In the background, since a frozen server takes seconds over each.
+        threading.Thread(target=pool.check, daemon=True).start()
     response = JsonResponse({"detail": "The database is unavailable. Try again shortly."}, status=503)
     response.headers["Retry-After"] = "2"
     response._has_been_logged = True  # type: ignore[attr-defined]

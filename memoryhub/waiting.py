@@ -1,19 +1,19 @@
-"""Requests that hold a thread while they wait share `PROXY_STREAMS` places, so the other threads stay free."""
+"""Limiting requests that wait to `PROXY_STREAMS` at a time, so that the other threads stay free."""
 
 import threading
 
 from django.conf import settings
 
+from memories.ingest.observe import wait_until_formed
 from memories.models import Observation
-from memories.observe import wait_until_formed
 
-places = threading.Semaphore(settings.PROXY_STREAMS)
+slots = threading.Semaphore(settings.PROXY_STREAMS)
 
 
 def wait_for(observation: Observation, seconds: float) -> None:
-    """With no place free it returns at once, and the caller is told that the observation is pending."""
-    if seconds and places.acquire(blocking=False):
+    """Wait until the observation is formed. Returns at once if no slot is free."""
+    if seconds and slots.acquire(blocking=False):
         try:
             wait_until_formed(observation, seconds)
         finally:
-            places.release()
+            slots.release()

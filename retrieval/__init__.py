@@ -1,1 +1,4 @@
-"""The read path."""
+"""The read path: from a query to ranked memories and a context block.
+
+Start with `recall.search`, which lists the steps.
+"""

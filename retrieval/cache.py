@@ -1,117 +1,99 @@
-"""Revisions and query vectors in Redis. PostgreSQL says what is current and allowed; this only saves work.
+"""Query vectors and rankings in Redis. PostgreSQL says what is current and allowed; this only saves work.
 
-Every key has a lifetime, and is listed under its subject so that a deletion can find it.
+All that is cached for a subject is one hash. Redis evicts it whole or not at all, so clearing needs no index of keys.
 """
 
 import hashlib
-import logging
-import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import cast
-from uuid import UUID
 
 from redis import RedisError
+from redis.client import Pipeline
 
 from memories.redis import get_redis
 from retrieval.trace import Stage, Trace
 
-logger = logging.getLogger(__name__)
-
 LIFETIME_SECONDS = 15 * 60
-_PATTERNS = ("memory:*", "query:*", "subject:*:keys")
+# A fuller hash starts afresh, so that one busy subject cannot fill Redis.
+MAX_FIELDS = 4000
 
-# One command, because the client's cost is by the command; and atomic, so that no key is ever unlisted.
+# Atomic, so that no hash is without a lifetime. That runs from its first field, so no field is kept longer.
 _STORE = """
-    local lifetime, now = tonumber(ARGV[1]), tonumber(ARGV[2])
-    for i = 1, #KEYS, 2 do
-        redis.call('SET', KEYS[i], ARGV[2 + (i + 1) / 2], 'EX', lifetime)
-        redis.call('ZREMRANGEBYSCORE', KEYS[i + 1], 0, now - lifetime)
-        redis.call('ZADD', KEYS[i + 1], now + lifetime, KEYS[i])
-        redis.call('EXPIRE', KEYS[i + 1], lifetime)
-    end
+    if redis.call('HLEN', KEYS[1]) >= tonumber(ARGV[2]) then redis.call('UNLINK', KEYS[1]) end
+    for i = 3, #ARGV, 2 do redis.call('HSET', KEYS[1], ARGV[i], ARGV[i + 1]) end
+    if redis.call('TTL', KEYS[1]) < 0 then redis.call('EXPIRE', KEYS[1], ARGV[1]) end
 """
 
 
-def revision_key(family: UUID, number: int) -> str:
-    return f"memory:{family}:revision:{number}"
+def subject_key(subject_id: int | str) -> str:
+    return f"subject:{subject_id}:cache"
 
 
-def pointer_key(family: UUID) -> str:
-    return f"memory:{family}:current"
+def vector_key(model: str, passages: object) -> str:
+    return f"query:{_digest((model, passages))}"
 
 
-def vector_key(subject_ids: Iterable[int], model: str, passages: object) -> str:
-    return f"query:{hashlib.sha256(repr((sorted(subject_ids), model, passages)).encode()).hexdigest()[:32]}"
+def ranking_key(inputs: object) -> str:
+    return f"ranking:{_digest(inputs)}"
+
+
+def _digest(inputs: object) -> str:
+    return hashlib.sha256(repr(inputs).encode()).hexdigest()[:32]
 
 
 class RequestCache:
     """One recall's view of Redis: it asks for no key twice, writes once at the end, and gives up at the first error."""
 
-    def __init__(self, trace: Trace) -> None:
+    def __init__(self, trace: Trace, subject_ids: Sequence[int]) -> None:
         self._trace = trace
+        self._subject_ids = subject_ids
         self._seen: dict[str, bytes | None] = {}
-        self._writes: list[tuple[str, int, bytes]] = []
+        self._writes: dict[int, list[str | bytes]] = defaultdict(list)
 
     def get(self, keys: Sequence[str]) -> list[bytes | None]:
+        """Each key's value, from whichever of the recall's subjects holds it."""
         unseen = [key for key in keys if key not in self._seen]
         if unseen and Stage.CACHE not in self._trace.degraded:
-            with self._reaching_redis():
-                self._seen.update(zip(unseen, cast(list[bytes | None], get_redis().mget(unseen)), strict=True))
+            with self._pipeline() as pipeline:
+                for subject_id in self._subject_ids:
+                    pipeline.hmget(subject_key(subject_id), unseen)
+                for key, *values in zip(unseen, *pipeline.execute(), strict=True):
+                    self._seen[key] = next(filter(None, values), None)
         return [self._seen.get(key) for key in keys]
 
-    def put(self, key: str, value: bytes, subject_ids: Iterable[int]) -> None:
+    def put(self, key: str, value: bytes, subject_ids: Sequence[int]) -> None:
+        """Queue a write. A value that depends on several subjects is not stored, since clearing one would miss it."""
         self._seen[key] = value
-        self._writes += [(key, subject_id, value) for subject_id in subject_ids]
+        if len(subject_ids) == 1:
+            self._writes[subject_ids[0]] += [key, value]
 
     def count(self, *, hit: bool) -> None:
         self._trace.cache_lookups += 1
         self._trace.cache_hits += hit
 
-    def point(self, family: UUID, number: int, subject_id: int) -> None:
-        """Make the family's pointer agree with PostgreSQL."""
-        (held,) = self.get([pointer_key(family)])
-        if held != b"%d" % number:
-            self.put(pointer_key(family), b"%d" % number, [subject_id])
-            if held is not None:
-                self._trace.pointers_repaired += 1
-                logger.info("Repaired the cached pointer of memory %s", family)
-
     def flush(self) -> None:
         if self._writes and Stage.CACHE not in self._trace.degraded:
-            keys = [name for key, subject_id, _ in self._writes for name in (key, _listing(subject_id))]
-            values = [value for _, _, value in self._writes]
-            with self._reaching_redis():
-                get_redis().eval(_STORE, len(keys), *keys, LIFETIME_SECONDS, time.time(), *values)
-        self._writes = []
+            with self._pipeline() as pipeline:
+                for subject_id, fields in self._writes.items():
+                    pipeline.eval(_STORE, 1, subject_key(subject_id), LIFETIME_SECONDS, MAX_FIELDS, *fields)
+                pipeline.execute()
+        self._writes.clear()
 
     @contextmanager
-    def _reaching_redis(self) -> Iterator[None]:
+    def _pipeline(self) -> Iterator[Pipeline]:
         try:
-            yield
+            with get_redis().pipeline(transaction=False) as pipeline:
+                yield pipeline
         except RedisError:
             self._trace.degrade(Stage.CACHE)
 
 
-def subject_keys(subject_id: int) -> list[bytes]:
-    return cast(list[bytes], get_redis().zrange(_listing(subject_id), 0, -1))
-
-
 def clear_subject(subject_id: int) -> None:
-    """Raises `RedisError` where Redis is down."""
-    if keys := subject_keys(subject_id):
-        # A key that a recall lists meanwhile stays listed, for the next call to find.
-        together = get_redis().pipeline()
-        together.unlink(*keys)
-        together.zrem(_listing(subject_id), *keys)
-        together.execute()
+    """Drop the subject's cache. Raises `RedisError` if Redis is down; a full Redis still takes the command."""
+    get_redis().unlink(subject_key(subject_id))
 
 
 def clear_all() -> None:
-    for pattern in _PATTERNS:
-        for key in get_redis().scan_iter(pattern, count=1000):
-            get_redis().unlink(key)
-
-
-def _listing(subject_id: int) -> str:
-    return f"subject:{subject_id}:keys"
+    for key in get_redis().scan_iter(subject_key("*"), count=1000):
+        get_redis().unlink(key)

@@ -23,6 +23,7 @@ class Stage(StrEnum):
     FLOOR = "floor"
     LIMIT = "limit"
     LOAD = "load"
+    BLOCK = "block"
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,7 @@ class Trace:
     why_not: Fate | None = None
     cache_lookups: int = 0
     cache_hits: int = 0
+    # Always 0, since the cache holds no pointers. The API promised the field.
     pointers_repaired: int = 0
     degraded: list[Stage] = field(default_factory=list)
 

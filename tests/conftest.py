@@ -1,10 +1,37 @@
-import pytest
+from io import StringIO
 
-from memories.keys import create_key
+import pytest
+from django.core.management import call_command
+
 from memories.models import Project
+from memories.projects.keys import create_key
 from memories.redis import get_redis
-from tests.hub import Hub
-from tests.scripted_llm import llm  # noqa: F401
+from memories.vocabulary import Permission
+from tests.support.cluster import on_a_cluster  # noqa: F401
+from tests.support.deciding import tell  # noqa: F401
+from tests.support.hub import Hub
+from tests.support.pairs import relate  # noqa: F401
+from tests.support.receiver import names, receiver  # noqa: F401
+from tests.support.scripted_llm import llm  # noqa: F401
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    """A cluster cannot drop its tables within the transaction that filled them, so a test that restores commits."""
+    for item in items if config.option.cluster else ():
+        if "folder" in item.fixturenames:
+            item.add_marker(pytest.mark.django_db(transaction=True))
+
+
+@pytest.fixture(scope="session")
+def django_db_setup(request, django_db_blocker):
+    """A cluster's nodes are joined within one database, so the tests use that one."""
+    if not request.config.option.cluster:
+        request.getfixturevalue("django_db_setup")
+        return
+    with django_db_blocker.unblock():
+        call_command("migrate", verbosity=0)
+        call_command("distribute", stdout=StringIO())
 
 
 @pytest.fixture
@@ -16,10 +43,10 @@ def project(db):
 @pytest.fixture
 def hub(project):
     """The API in this process, with a key that may do everything."""
-    return Hub(project, create_key(project.name)[1])
+    return Hub(project, create_key(project.name, Permission)[1])
 
 
 @pytest.fixture
 def other_hub(project):
-    key, secret = create_key("vineyard")
+    key, secret = create_key("vineyard", Permission)
     return Hub(key.project, secret)

@@ -1,1 +1,4 @@
-"""Backing up the database, and restoring it without bringing back what was deleted since."""
+"""Backing up the database, and restoring it without bringing back what was deleted since.
+
+Start with `file.back_up`, then `restore.restore`.
+"""

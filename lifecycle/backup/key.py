@@ -1,25 +1,26 @@
-"""A new data folder makes a ledger key of its own, under which a restored ledger would match nobody."""
+"""Copying the ledger key from an old data folder. Under a new folder's own key, no ledger entry would match."""
 
 import os
 import tempfile
 from contextlib import suppress
 from datetime import UTC, datetime
+from itertools import chain
 from pathlib import Path
 
 from django.conf import settings
 from django.db import connection
 
-from lifecycle import ledger
-from memories.jobs.presence import live_lanes
+from lifecycle.privacy import ledger
+from memories.jobs.presence import live_queues
 from memories.models import Job
 
 KEY_FILE = "ledger-key"
 
 
 def take_over_key(old_storage: str, wanted: str) -> bool:
-    """Replace ours by the key in the old data folder, if that has the `wanted` check and ours can be given up."""
+    """Replace the local key with the old folder's, if that has the `wanted` key check and replacing is safe."""
     ours, key = settings.DATA_DIR / KEY_FILE, _read(Path(old_storage).expanduser().parent / KEY_FILE)
-    if wanted == ledger.key_check() or ledger.key_check_of(key) != wanted or not _can_be_given_up(ours):
+    if wanted == ledger.key_check() or ledger.key_check_of(key) != wanted or not _is_replaceable(ours):
         return False
     with tempfile.NamedTemporaryFile("w", dir=ours.parent, delete=False) as draft:
         draft.write(key)
@@ -30,14 +31,16 @@ def take_over_key(old_storage: str, wanted: str) -> bool:
     return True
 
 
-def _can_be_given_up(ours: Path) -> bool:
-    """Not one that the environment sets, that has sealed a deletion, or that a running hub would go on using."""
-    sealed = (entry.key == ledger.key_check() for entry in ledger.entries_since(datetime.fromtimestamp(0, UTC)))
+def _is_replaceable(ours: Path) -> bool:
+    """False if the environment sets the local key, a ledger record uses it, or a hub is running."""
+    ever = datetime.fromtimestamp(0, UTC)
+    records = ledger.binding(chain(ledger.entries_since(ever), ledger.changes_since(ever)))
+    sealed = (record.key == ledger.key_check() for record in records)
     return _read(ours) == settings.LEDGER_KEY and not any(sealed) and not _hub_runs()
 
 
 def _hub_runs() -> bool:
-    return Job._meta.db_table in connection.introspection.table_names() and bool(live_lanes())
+    return Job._meta.db_table in connection.introspection.table_names() and bool(live_queues())
 
 
 def _read(file: Path) -> str:

@@ -6,15 +6,16 @@ from uuid import UUID
 
 from django.db import connection
 
-from lifecycle.deletion.cuts import Cut
-from lifecycle.deletion.purge import MEMORY_DELETED, purge
-from lifecycle.deletion.removal import Removal, cuts_of, removal_of_observation
-from lifecycle.erasure.job import advance
-from lifecycle.erasure.request import accept
-from lifecycle.ledger import Deleted, Entry, seal, seal_project
 from lifecycle.models import Erasure
+from lifecycle.privacy.deletion.purge import MEMORY_DELETED, purge
+from lifecycle.privacy.deletion.removal import Removal, cuts_of, removal_of_observation
+from lifecycle.privacy.erasure.job import advance
+from lifecycle.privacy.erasure.request import accept
+from lifecycle.privacy.ledger import DeletedItem, LedgerEntry, seal, seal_project
+from memories.database.scope import subject_scope
 from memories.fingerprints import fingerprint
 from memories.models import Family, Observation, Project, Subject, Transition
+from memories.repeats.cuts import Cut
 
 ACTOR = "restore"
 
@@ -27,27 +28,32 @@ SELECT id, project_id, name, speaker FROM memories_subject JOIN (
 """
 
 
-def replay(entries: Sequence[Entry]) -> int:
-    """In the caller's transaction, and to the end, so that no worker is needed. Returns how many were repeated."""
+def replay(entries: Sequence[LedgerEntry]) -> int:
+    """Repeat the deletions in the caller's transaction, without a worker. Returns how many were repeated."""
     projects = {seal_project(project): project for project in Project.objects.all()}
     entries = [entry for entry in entries if entry.project in projects]
     sealed = {name for entry in entries for name in (*entry.targets, *(span[0] for span in entry.spans))}
-    ids = _unsealed(sealed) if any(entry.deleted in (Deleted.MEMORY, Deleted.OBSERVATION) for entry in entries) else {}
-    people = _people(sealed, with_speakers=any(entry.deleted == Deleted.SPEAKER for entry in entries))
+    ids = (
+        unsealed(sealed)
+        if any(entry.deleted in (DeletedItem.MEMORY, DeletedItem.OBSERVATION) for entry in entries)
+        else {}
+    )
+    people = _people(sealed, with_speakers=any(entry.deleted == DeletedItem.SPEAKER for entry in entries))
 
     _finish_erasures()
     repeated = 0
     for entry in entries:
-        if entry.deleted == Deleted.MEMORY:
+        if entry.deleted == DeletedItem.MEMORY:
             repeated += _delete_memory(entry, ids)
-        elif entry.deleted == Deleted.OBSERVATION:
+        elif entry.deleted == DeletedItem.OBSERVATION:
             repeated += _delete_observation(ids.get(entry.targets[0]))
         else:
             repeated += _erase(entry, projects[entry.project], *people.get(entry.targets[0], (None, "")))
     return repeated
 
 
-def _unsealed(sealed: set[str]) -> dict[str, UUID]:
+def unsealed(sealed: set[str]) -> dict[str, UUID]:
+    """Map each of these keyed hashes to the id of the memory or observation that it was made from."""
     tables = (
         Family.objects.values_list("pk", flat=True),
         Observation.objects.values_list("pk", flat=True),
@@ -71,7 +77,7 @@ def _people(fingerprints: set[str], *, with_speakers: bool) -> dict[str, tuple[i
         }
 
 
-def _delete_memory(entry: Entry, ids: dict[str, UUID]) -> bool:
+def _delete_memory(entry: LedgerEntry, ids: dict[str, UUID]) -> bool:
     targets = [ids[name] for name in entry.targets if name in ids]
     families = Family.objects.filter(pk__in=targets)
     cuts = frozenset(Cut(ids[name], *place) for name, *place in entry.spans if name in ids)
@@ -81,19 +87,21 @@ def _delete_memory(entry: Entry, ids: dict[str, UUID]) -> bool:
     if holder is None or (done.exists() and not families.exists()):
         return False
     memories = frozenset(families.values_list("pk", flat=True))
-    purge(holder.subject, Removal(memories, cuts=cuts | cuts_of(memories), of_fact=entry.of_fact), actor=ACTOR)
+    with subject_scope(holder.subject_id):
+        purge(holder.subject, Removal(memories, cuts=cuts | cuts_of(memories), of_fact=entry.of_fact), actor=ACTOR)
     return True
 
 
 def _delete_observation(pk: UUID | None) -> bool:
     observation = Observation.objects.filter(pk=pk).first() if pk else None
     if observation:
-        purge(observation.subject, removal_of_observation(observation), actor=ACTOR)
+        with subject_scope(observation.subject_id):
+            purge(observation.subject, removal_of_observation(observation), actor=ACTOR)
     return observation is not None
 
 
-def _erase(entry: Entry, project: Project, subject_id: int | None, speaker: str) -> bool:
-    """A backup that knows of the erasure holds only what was written after it, which stays."""
+def _erase(entry: LedgerEntry, project: Project, subject_id: int | None, speaker: str) -> bool:
+    """Repeat an erasure, unless the backup already records it. Data written after such an erasure is kept."""
     known = Erasure.objects.filter(project=project, fingerprint=entry.targets[0], accepted_at__gte=entry.at)
     if known.exists():
         return False
@@ -103,7 +111,7 @@ def _erase(entry: Entry, project: Project, subject_id: int | None, speaker: str)
             project=project,
             fingerprint=entry.targets[0],
             subject=Subject.objects.filter(pk=subject_id).first() if subject_id else None,
-            of_speaker=entry.deleted == Deleted.SPEAKER,
+            of_speaker=entry.deleted == DeletedItem.SPEAKER,
             speaker=speaker,
             block=entry.block,
             actor=ACTOR,

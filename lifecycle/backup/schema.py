@@ -8,7 +8,7 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
-from django.db.models import Model
+from django.db.models import AutoField, Max, Model
 
 from memories.errors import Invalid
 
@@ -19,7 +19,7 @@ def tables_at(migrations: Migrations) -> dict[str, list[str]]:
     """Each table, with the columns that a row is written with."""
     return {
         model._meta.db_table: [str(field.column) for field in model._meta.local_concrete_fields if not field.generated]
-        for model in _models_at(migrations)
+        for model in models_at(migrations)
     }
 
 
@@ -42,18 +42,22 @@ def rebuild(migrations: Migrations) -> None:
 
 def reset_sequences(migrations: Migrations) -> None:
     with connection.cursor() as cursor:
-        for statement in connection.ops.sequence_reset_sql(no_style(), _models_at(migrations)):
-            cursor.execute(statement)
+        for model in models_at(migrations):
+            if isinstance(pk := model._meta.pk, AutoField):
+                # In two steps, or Citus would try to set the sequence on a node.
+                last = model._base_manager.aggregate(last=Max("pk"))["last"]
+                values = [model._meta.db_table, pk.column, last or 1, last is not None]
+                cursor.execute("SELECT setval(pg_get_serial_sequence(%s, %s), %s, %s)", values)
 
 
 def analyze() -> None:
-    """Without statistics, the planner takes every table for small."""
+    """Refresh the planner's statistics. Without them it assumes that every table is small."""
     with connection.cursor() as cursor:
         for table in connection.introspection.django_table_names(only_existing=True):
             cursor.execute(f"ANALYZE {connection.ops.quote_name(table)}")
 
 
-def _models_at(migrations: Migrations) -> list[type[Model]]:
+def models_at(migrations: Migrations) -> list[type[Model]]:
     return _rendered(frozenset(_known(migrations)))
 
 
@@ -65,7 +69,7 @@ def _rendered(migrations: frozenset[tuple[str, str]]) -> list[type[Model]]:
 
 
 def _known(migrations: Migrations) -> list[tuple[str, str]]:
-    """Those of the installed apps. Another application may keep its own in the same database."""
+    """The migrations that belong to installed apps. Another application may share the database."""
     loader = MigrationLoader(None)
     ours = [(app, name) for app, name in migrations if app in loader.migrated_apps]
     replaced = {key for migration in loader.replacements.values() for key in migration.replaces}

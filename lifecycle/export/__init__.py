@@ -1,7 +1,4 @@
-"""Everything held on a subject as one JSON document, and back."""
+"""Writing everything held on a subject as one JSON document, and loading such a document.
 
-from lifecycle.export.load import Loaded, load_export
-from lifecycle.export.shapes import FORMAT
-from lifecycle.export.write import export_subject
-
-__all__ = ["FORMAT", "Loaded", "export_subject", "load_export"]
+Start with `write.export_subject`, then `load.load_export`.
+"""

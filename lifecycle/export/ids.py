@@ -1,19 +1,18 @@
-"""The ids under which a file's rows are stored. Whatever the file says, each belongs to the one target subject."""
+"""Mapping the ids in a file to stored ids, all of which belong to the target subject."""
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 from uuid import NAMESPACE_OID, UUID, uuid5
 
-from lifecycle.deletion.purge import MEMORY_DELETED, OBSERVATION_DELETED
-from lifecycle.export.shapes import NESTED
+from lifecycle.export.shapes import NESTED, OPTIONAL_LINKS
+from lifecycle.privacy.deletion.purge import MEMORY_DELETED, OBSERVATION_DELETED
 from memories.inputs import Input
 from memories.models import Subject
 
 # JSON fields that hold ids as text.
 _WITH_IDS = ("comparisons", "effects")
-_OPTIONAL_LINKS = ("episode_id", "successor_id", "merged_into_id")
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
@@ -23,22 +22,29 @@ class Ids:
     So a second load finds what the first one stored, and no id can name a row of another subject.
     """
 
-    def __init__(self, subject: Subject, rows: Iterable[Input]) -> None:
-        self._subject = subject
+    def __init__(self, subject: Subject, rows: Iterable[Input], aliases: Mapping[UUID, UUID]) -> None:
+        """The file's ids are read as their `aliases`, where they have one."""
+        self._subject, self._aliases = subject, aliases
         self._namespace = uuid5(NAMESPACE_OID, f"{subject.pk}/{subject.created_at.isoformat()}")
-        given = {pk for row in rows for pk in _ids_in(row)}
+        given = {aliases.get(pk, pk) for row in rows for pk in _ids_in(row)}
         either = given | {self._derived(pk) for pk in given}
         gone = subject.transitions.filter(action__in=[MEMORY_DELETED, OBSERVATION_DELETED], memory_id__in=either)
         self._deleted = set(gone.values_list("memory_id", flat=True))
         self._known = set(self._deleted)
-        for table in (subject.families.all(), subject.observations.all(), subject.reviews.all()):
+        for table in (
+            subject.families.all(),
+            subject.observations.all(),
+            subject.reviews.all(),
+            subject.entities.all(),
+        ):
             self._known.update(table.filter(pk__in=either).values_list("pk", flat=True))
 
     def stored(self, given: UUID) -> UUID:
+        given = self._aliases.get(given, given)
         return given if given in self._known else self._derived(given)
 
     def known(self, given: UUID | None) -> bool:
-        """The subject holds it already, or held it and it was deleted."""
+        """Whether the subject has this row, or had it until it was deleted."""
         return given is not None and self.stored(given) in self._known
 
     def deleted(self, given: UUID | None) -> bool:
@@ -49,7 +55,7 @@ class Ids:
         fields = row.model_dump(exclude=set(NESTED))
         for name, value in fields.items():
             if isinstance(value, UUID):
-                fields[name] = None if name in _OPTIONAL_LINKS and self.deleted(value) else self.stored(value)
+                fields[name] = None if name in OPTIONAL_LINKS and self.deleted(value) else self.stored(value)
             elif name in _WITH_IDS:
                 fields[name] = json.loads(_UUID.sub(lambda found: str(self.stored(UUID(found[0]))), json.dumps(value)))
         return fields | {"subject_id": self._subject.pk}

@@ -1,13 +1,15 @@
 """The work that follows a load: indexing, and whatever was unfinished when the export was made."""
 
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 
+from memories.history.indexing import index_revisions
+from memories.history.state import periods_of, recompute_state
+from memories.history.withdrawal import note_echoes
 from memories.jobs.lease import Lease
 from memories.jobs.names import JobName
 from memories.jobs.queue import enqueue
-from memories.models import Family, Lane, Observation, ObservationStatus, Revision
+from memories.models import Family, Observation, ObservationStatus, QueueName, Revision, Subject
 from memories.search import index
-from memories.settle import periods_of, settle
 from memories.vocabulary import Form, Kind
 
 BATCH_SIZE = 64
@@ -18,24 +20,27 @@ def resume_forming(observation: Observation) -> None:
         return
     Observation.objects.filter(pk=observation.pk).update(status=ObservationStatus.PENDING, finished_at=None)
     if observation.form == Form.FACTS or observation.recallable_at:
-        enqueue(JobName.FACTS, Lane.BULK, observation, args={"stored": observation.candidates.exists()})
+        enqueue(JobName.FACTS, QueueName.BULK, observation, args={"stored": observation.candidates.exists()})
     else:
         last = observation.candidates.filter(kind=Kind.EPISODIC).order_by("part", "end").last()
-        enqueue(JobName.EPISODES, Lane.BULK, observation, args={"resume_at": [last.part, last.end]} if last else {})
+        enqueue(
+            JobName.EPISODES, QueueName.BULK, observation, args={"resume_at": [last.part, last.end]} if last else {}
+        )
 
 
 def index_loaded(lease: Lease) -> None:
     """Give search entries to each of the subject's revisions that should have one and has none."""
     while families := list(_next_families(lease)):
         unindexed = Revision.objects.filter(family__in=families, family__archived_at=None, entry=None)
-        texts = dict(unindexed.values_list("pk", "text"))
+        texts = {revision.pk: revision.full_text for revision in unindexed.only("question", "text")}
         prepared = dict(zip(texts, index.prepare(list(texts.values())), strict=True))
         with lease.step(after=[families[-1].created_at.isoformat(), str(families[-1].pk)]):
             revisions = list(unindexed.filter(pk__in=prepared).select_related("family"))
-            index.add(revisions, [prepared[revision.pk] for revision in revisions])
+            index_revisions(revisions, [prepared[revision.pk] for revision in revisions])
             for family in {revision.family for revision in revisions}:
                 _catch_up(lease, family)
-        lease.take_turns()
+            Subject.objects.filter(pk=lease.subject.pk).update(facts_version=F("facts_version") + 1)
+        lease.yield_to_others()
     with lease.finish():
         pass
 
@@ -51,10 +56,12 @@ def _catch_up(lease: Lease, family: Family) -> None:
     periods = periods_of(family, lease.job.project.policy)
     if periods[-1].revision.pk == family.current_revision_id:
         index.sync(family, periods)
+        if family.kind == Kind.SEMANTIC:
+            note_echoes(family)
     else:
         # A later revision has come into effect since the export, or needs a job for when it does.
-        settle(family)
+        recompute_state(family)
     if family.stale and family.kind == Kind.SUMMARY:
-        enqueue(JobName.SUMMARIZE, Lane.BULK, lease.subject, args={"session": family.session}, once=True)
+        enqueue(JobName.SUMMARIZE, QueueName.BULK, lease.subject, args={"session": family.session}, once=True)
     elif family.stale:
-        enqueue(JobName.REDERIVE, Lane.BULK, lease.subject, once=True)
+        enqueue(JobName.REDERIVE, QueueName.BULK, lease.subject, once=True)

@@ -1,4 +1,4 @@
-"""The format of an export. A row's fields bear the names of its model's, and each states what a file may hold."""
+"""The schema of an export file. Each row's fields have the same names as its model's."""
 
 from datetime import UTC, datetime
 from typing import Annotated, Literal, Self
@@ -6,10 +6,11 @@ from uuid import UUID
 
 from pydantic import AfterValidator, AwareDatetime, Field, StringConstraints, model_validator
 
+from memories.fingerprints import KEYED, keyed, keyed_session
 from memories.inputs import MAX_IDENTIFIER_LENGTH, MAX_PARTS, AnyText, Identifier, Input, Metadata, Scope, storable
 from memories.models import ObservationStatus
 from memories.models.review import ReviewAction
-from memories.vocabulary import Cue, Decision, Form, Kind, Origin, Role
+from memories.vocabulary import About, ChatCommand, Cue, Decision, Form, Kind, Origin, Role, Topic
 
 FORMAT = "memoryhub-export"
 VERSION = 1
@@ -19,7 +20,9 @@ Label = Annotated[str, StringConstraints(max_length=MAX_IDENTIFIER_LENGTH), Afte
 Time = Annotated[AwareDatetime, Field(ge=datetime(2, 1, 1, tzinfo=UTC), le=datetime(9000, 1, 1, tzinfo=UTC))]
 Count = Annotated[int, Field(ge=0, lt=2**30)]
 Offset = Annotated[int, Field(gt=-24 * 3600, lt=24 * 3600)]
-Digest = Annotated[str, StringConstraints(pattern=r"^([0-9a-f]{64})?$")]
+# A file written by 0.1.0 holds plain hashes, which are keyed as they are read.
+Digest = Annotated[str, StringConstraints(pattern=rf"^([0-9a-f{KEYED}][0-9a-f]{{63}})?$"), AfterValidator(keyed)]
+Session = Annotated[Label, AfterValidator(keyed_session)]
 
 
 class SubjectRow(Input):
@@ -29,6 +32,8 @@ class SubjectRow(Input):
 
 
 class PartRow(Input):
+    """The fields of `memories.parts.Part`, with the limits that an untrusted file must keep."""
+
     text: AnyText
     role: Role | None = None
     message_id: Label = ""
@@ -42,7 +47,7 @@ class PartRow(Input):
 
 class ObservationRow(Input):
     id: UUID
-    session: Label
+    session: Session
     form: Form
     origin: Origin
     content: Annotated[list[PartRow], Field(max_length=MAX_PARTS)]
@@ -75,6 +80,13 @@ class RevisionRow(Input):
     id: UUID
     number: Count
     text: AnyText
+    question: AnyText = ""
+    value: AnyText = ""
+    side_values: Annotated[dict[Topic, AnyText], Field(max_length=len(Topic))] = {}
+    value_holds: bool = True
+    topic: Label = ""
+    about: About | Literal[""] = ""
+    ends: bool = False
     valid_from: Time
     valid_until: Time | None
     stated_change: bool
@@ -105,14 +117,26 @@ class UseRow(Input):
     unhelpful: Count
 
 
+class MentionRow(Input):
+    entity_id: UUID
+    description: Label
+    name: Label
+    relation: Annotated[str, StringConstraints(max_length=32), AfterValidator(storable)]
+    about: About | Literal[""]
+    retracted: bool
+
+
 class MemoryRow(Input):
     id: UUID
     kind: Kind
     type: Label
     key: Label
+    topic: Label = ""
+    about: About | Literal[""] = ""
+    entity_id: UUID | None = None
     speaker: Label
     role: Role | Literal[""]
-    session: Label
+    session: Session
     scope: Scope
     metadata: Metadata
     confidence: Annotated[float, Field(ge=0, le=1)]
@@ -125,15 +149,18 @@ class MemoryRow(Input):
     forgotten_at: Time | None
     archived_at: Time | None
     merged_into_id: UUID | None
+    doubted_by_id: UUID | None = None
     stale: bool
     current_revision_id: UUID
     valid_from: Time
     valid_until: Time | None
     disputed: bool
     silenced: bool
+    question_hidden: bool = False
     outdated_at: Time | None
     successor_id: UUID | None
     revisions: list[RevisionRow]
+    mentions: list[MentionRow] = Field(default_factory=list)
     sources: list[UUID]
     use: UseRow | None
 
@@ -156,6 +183,15 @@ class CandidateRow(Input):
     key: Label
     speaker: Label
     cue: Cue
+    topic: Label = ""
+    about: About | Literal[""] = ""
+    value: AnyText = ""
+    side_values: Annotated[dict[Topic, AnyText], Field(max_length=len(Topic))] = {}
+    value_holds: bool = True
+    mention: AnyText = ""
+    question: AnyText = ""
+    tentative: bool = False
+    command: ChatCommand | Literal[""] = ""
     valid_from: Time | None
     valid_until: Time | None
     decision: Decision | Literal[""]
@@ -186,7 +222,8 @@ class TransitionRow(Input):
     created_at: Time
 
 
-NESTED = frozenset({"revisions", "evidence", "sources", "use"})
+NESTED = frozenset({"revisions", "evidence", "mentions", "sources", "use"})
+OPTIONAL_LINKS = ("episode_id", "successor_id", "merged_into_id", "doubted_by_id")
 
 
 def columns(shape: type[Input]) -> list[str]:

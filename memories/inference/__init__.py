@@ -1,1 +1,4 @@
-"""The models: each a small protocol and its implementation."""
+"""Running the models: the embedder, the reranker, our fine-tuned ones and the optional LLM.
+
+Read `runtime.load_graph` first.
+"""

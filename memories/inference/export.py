@@ -1,4 +1,4 @@
-"""Export a sentence-transformers model to ONNX and check the result against it. Run as a process of its own."""
+"""Trace any sentence-transformers model to ONNX, and check the result against it. Run as a process of its own."""
 
 import logging
 import sys
@@ -15,7 +15,9 @@ from onnxruntime.quantization import QuantType, quantize_dynamic
 from sentence_transformers import CrossEncoder, SentenceTransformer
 from tokenizers import Tokenizer
 
-from memories.inference.runtime import ENCODING_FIELDS, GRAPH_FILE, MANIFEST_FILE, TOKENIZER_FILE, Graph, Manifest, Task
+from memories.inference.graph import ENCODING_FIELDS, Graph
+from memories.inference.manifest import FLOAT32, GRAPH_FILE, MANIFEST_FILE, TOKENIZER_FILE, ModelManifest, Task
+from memories.inference.tokenizer import save_tokenizer
 
 MIN_COSINE = 0.98
 MAX_PROBABILITY_ERROR = 0.1
@@ -37,36 +39,39 @@ class SentenceVector(torch.nn.Module):  # type: ignore[misc]
         return self.model(dict(zip(self.inputs, tensors, strict=True)))["sentence_embedding"]
 
 
-class PairLogits(torch.nn.Module):  # type: ignore[misc]
-    def __init__(self, model: CrossEncoder, inputs: list[str]) -> None:
+class Logits(torch.nn.Module):  # type: ignore[misc]
+    def __init__(self, model: Any, inputs: list[str]) -> None:
         super().__init__()
-        self.model, self.inputs = model.model, inputs
+        self.model, self.inputs = model, inputs
 
     def forward(self, *tensors: torch.Tensor) -> Any:
         return self.model(**dict(zip(self.inputs, tensors, strict=True))).logits
 
 
+def quantize(full: Path, small: Path) -> None:
+    # Weights in a file of their own are mapped, not read: most of a vocabulary is never touched.
+    quantize_dynamic(full, small, weight_type=QuantType.QInt8, per_channel=True, use_external_data_format=True)
+
+
 @dataclass(frozen=True)
 class Original:
-    module: SentenceVector | PairLogits
+    module: SentenceVector | Logits
     tokenizer: Any
-    manifest: Manifest
+    manifest: ModelManifest
     agrees_with: Callable[[Graph], bool]
 
 
-def export(task: Task, name: str, folder: Path) -> None:
-    """Write the int8 graph if it agrees with the original model, else the float32 one."""
+def export(task: Task, name: str, folder: Path, *, int8: bool) -> None:
+    """Write the int8 graph if it is wanted and agrees with the original model, else the float32 one."""
     original = load_embedder(name) if task is Task.EMBED else load_cross_encoder(name)
     folder.mkdir(parents=True)
     (folder / MANIFEST_FILE).write_text(original.manifest.model_dump_json())
-    save_tokenizer(original.tokenizer, folder / TOKENIZER_FILE)
+    save_tokenizer(Tokenizer.from_str(original.tokenizer.backend_tokenizer.to_str()), folder / TOKENIZER_FILE)
     with TemporaryDirectory(dir=folder) as scratch:
         full = Path(scratch, GRAPH_FILE)
         trace(original, full)
-        if task is not Task.CLASSIFY:
-            # Weights in a file of their own are mapped, not read: most of a vocabulary is never touched.
-            options = {"weight_type": QuantType.QInt8, "per_channel": True, "use_external_data_format": True}
-            quantize_dynamic(full, folder / GRAPH_FILE, **options)
+        if int8:
+            quantize(full, folder / GRAPH_FILE)
             if original.agrees_with(Graph(folder)):
                 return
             print(f"{name} loses too much in int8: keeping it in float32.", file=sys.stderr)
@@ -80,7 +85,7 @@ def export(task: Task, name: str, folder: Path) -> None:
 def load_embedder(name: str) -> Original:
     model = SentenceTransformer(name, device="cpu").float()
     default = model.prompts.get(model.default_prompt_name or "") or ""
-    manifest = Manifest(
+    manifest = ModelManifest(
         max_tokens=min(model.max_seq_length or LONGEST_INPUT, LONGEST_INPUT),
         query_prompt=model.prompts.get("query") or default,
         document_prompt=model.prompts.get("document") or model.prompts.get("passage") or default,
@@ -97,26 +102,18 @@ def load_embedder(name: str) -> Original:
 
 def load_cross_encoder(name: str) -> Original:
     model = CrossEncoder(name, device="cpu", model_kwargs={"dtype": torch.float32})
-    labels = tuple(label for _, label in sorted(model.config.id2label.items()))
-    manifest = Manifest(max_tokens=min(model.max_seq_length or LONGEST_INPUT, LONGEST_INPUT), labels=labels)
+    manifest = ModelManifest(max_tokens=min(model.max_seq_length or LONGEST_INPUT, LONGEST_INPUT))
     expected = model.predict(list(PROBES), activation_fn=torch.nn.Sigmoid()).reshape(len(PROBES), -1)
 
     def agrees_with(graph: Graph) -> bool:
         logits = np.array([graph.run(*pair) for pair in PROBES])
         return bool(np.abs(1 / (1 + np.exp(-logits)) - expected).max() <= MAX_PROBABILITY_ERROR)
 
-    return Original(PairLogits(model, inputs_of(model.tokenizer)), model.tokenizer, manifest, agrees_with)
+    return Original(Logits(model.model, inputs_of(model.tokenizer)), model.tokenizer, manifest, agrees_with)
 
 
 def inputs_of(tokenizer: Any) -> list[str]:
     return [name for name in ENCODING_FIELDS if name in tokenizer.model_input_names]
-
-
-def save_tokenizer(source: Any, path: Path) -> None:
-    tokenizer = Tokenizer.from_str(source.backend_tokenizer.to_str())
-    tokenizer.no_padding()
-    tokenizer.no_truncation()
-    tokenizer.save(str(path), pretty=False)
 
 
 def trace(original: Original, path: Path) -> None:
@@ -138,4 +135,4 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)
     print(f"Preparing {sys.argv[2]} (once)...", file=sys.stderr)
-    export(Task(sys.argv[1]), sys.argv[2], Path(sys.argv[3]))
+    export(Task(sys.argv[1]), sys.argv[2], Path(sys.argv[3]), int8=FLOAT32 not in sys.argv[4:])

@@ -7,10 +7,11 @@ import numpy as np
 from django.conf import settings
 from numpy.typing import NDArray
 
-from memories.inference.runtime import Task, load_graph, loaded_once
+from memories.inference.manifest import Task
+from memories.inference.runtime import load_graph, loaded_once, require_torch
 
 # Bounds the cost of a pair, which grows faster than its length.
-PAIR_TOKENS = 256
+RERANKED_TOKENS = 256
 
 
 class Reranker(Protocol):
@@ -23,7 +24,8 @@ class OnnxReranker:
         self._graph = load_graph(name, Task.RERANK)
 
     def score(self, query: str, texts: Sequence[str]) -> NDArray[np.float32]:
-        return np.array([self._graph.run(query, text, PAIR_TOKENS)[0] for text in texts], dtype=np.float32)
+        logits = self._graph.run_many([(query, text) for text in texts], RERANKED_TOKENS)
+        return np.array([row[0] for row in logits], dtype=np.float32)
 
 
 def get_reranker() -> Reranker:
@@ -33,7 +35,8 @@ def get_reranker() -> Reranker:
 @loaded_once
 def _load(name: str) -> Reranker:
     if settings.INFERENCE_BACKEND == "torch":
-        from memories.inference.stock import TorchReranker
+        require_torch("MEMORYHUB_INFERENCE_BACKEND=torch")
+        from memories.inference.torch_backend import TorchReranker
 
-        return TorchReranker(name)
+        return TorchReranker(name, RERANKED_TOKENS)
     return OnnxReranker(name)

@@ -1,1 +1,4 @@
-"""Durable work. PostgreSQL holds the jobs; RQ only wakes the workers."""
+"""Durable background jobs. PostgreSQL holds them; RQ only wakes the workers.
+
+Start with `queue.enqueue`, then `runner.run_next`.
+"""

@@ -1,4 +1,4 @@
-"""Running one job, and what each way of failing costs it."""
+"""Runs one job, and handles its failure: retry, reschedule or mark as failed."""
 
 import logging
 from collections.abc import Callable, Mapping
@@ -7,79 +7,100 @@ from datetime import timedelta
 
 from django.conf import settings
 from django.db import DatabaseError, connection, transaction
-from django.db.models import F
+from django.db.models import F, QuerySet
+from django.db.models.functions import Now
 from django.utils import timezone
 
+from memories.database.cluster import has_citus, is_node_failure
+from memories.database.scope import subject_scope
 from memories.errors import JobError, Outage
 from memories.jobs.claim import claim
-from memories.jobs.lease import Again, Lease, LeaseLost, lease_end
-from memories.jobs.repeating import repeating
-from memories.models import Job, JobState, Lane, Observation, ObservationStatus, Subject
+from memories.jobs.heartbeat import repeating
+from memories.jobs.lease import RENEWALS_PER_LEASE, Lease, LeaseLost, Reschedule, lease_end
+from memories.models import Job, JobState, Observation, ObservationStatus, QueueName, Subject
 
 logger = logging.getLogger(__name__)
 
 Handlers = Mapping[str, Callable[[Lease], None]]
 
 MAX_WAIT_SECONDS = 300
-RENEWALS_PER_LEASE = 3
 ERROR_LENGTH = 500
+NODE_DOWN = "The database node that holds this subject does not answer"
 
 
-def run_next(lane: Lane, handlers: Handlers) -> bool:
-    """Run one due job of the lane that there is a handler for. False where there was none."""
-    lease = claim(lane, list(handlers))
-    if lease is None:
-        return False
+def run_next(queue: QueueName, handlers: Handlers) -> bool:
+    """Run one due job of the queue that there is a handler for. False where there was none."""
+    if lease := claim(queue, list(handlers)):
+        run(lease, handlers)
+    return lease is not None
+
+
+def run(lease: Lease, handlers: Handlers) -> None:
     try:
-        with _renewing(lease):
+        with _renewing(lease), subject_scope(lease.job.subject_id):
+            lease.begin()
             handlers[lease.job.name](lease)
         if not lease.finished:
             raise JobError("The handler returned without finishing its job")
     except LeaseLost:
         # The row is still ours only where its subject is being erased.
         lease.row.delete()
-    except Again:
-        _put_back(lease, 0, lease.job.error)
+    except Reschedule as later:
+        _reschedule(lease, later.wait_seconds)
     except Outage as outage:
         logger.warning("Job %s (%s) waits out an outage", lease.job.pk, lease.job.name)
-        _put_back(lease, outage.retry_after or _outage_wait(lease.job), str(outage))
+        _reschedule(lease, outage.retry_after or _outage_wait(lease.job), str(outage))
+        _pending_observation(lease.job).update(retried=True)
     except Exception as error:
+        if has_citus() and is_node_failure(error):
+            logger.warning("Job %s (%s) waits for a database node", lease.job.pk, lease.job.name)
+            _reschedule(lease, _outage_wait(lease.job), NODE_DOWN)
+            return
         logger.exception("Job %s (%s) failed on attempt %s", lease.job.pk, lease.job.name, lease.job.attempts)
+        if lease.followers:
+            # It may be any one's fault, and each runs alone from now on.
+            _reschedule(lease, 0)
+            return
         # Another exception's message may quote content, as a database error does.
         fail(lease, str(error) if isinstance(error, JobError) else type(error).__name__)
-    return True
 
 
 @transaction.atomic
-def fail(lease: Lease, error: str) -> None:
-    """Back off, or park the job where its attempts are used up."""
+def fail(lease: Lease, error: str, *, if_expired: bool = False) -> None:
+    """Back off, or mark the job as failed after its last attempt. `if_expired` spares a lease that was just renewed."""
     job, now = lease.job, timezone.now()
     if job.subject_id:
         # The subject first, as every step and deletion does, or the job and its observation could deadlock.
         Subject.objects.select_for_update(no_key=True).filter(pk=job.subject_id).first()
-    parked = job.attempts >= settings.JOB_MAX_ATTEMPTS
+    failed = job.attempts >= settings.JOB_MAX_ATTEMPTS
     wait = min(settings.JOB_BACKOFF_SECONDS * 2 ** (job.attempts - 1), MAX_WAIT_SECONDS)
-    held = lease.row.update(
-        state=JobState.FAILED if parked else JobState.WAITING,
+    row = lease.row.filter(lease_until__lt=Now()) if if_expired else lease.row
+    held = row.update(
+        state=JobState.FAILED if failed else JobState.WAITING,
         due_at=now + timedelta(seconds=wait),
-        finished_at=now if parked else None,
+        finished_at=now if failed else None,
         lease_until=None,
         error=error[:ERROR_LENGTH],
     )
     if held and job.observation_id:
-        observation = Observation.objects.filter(pk=job.observation_id, status=ObservationStatus.PENDING)
+        observation = _pending_observation(job)
         observation.update(retried=True)
-        if parked:
+        if failed:
             observation.update(status=ObservationStatus.FAILED, finished_at=now)
 
 
-def _put_back(lease: Lease, wait: float, note: str) -> None:
+def _pending_observation(job: Job) -> QuerySet[Observation]:
+    pending = Observation.objects.filter(status=ObservationStatus.PENDING)
+    return pending.filter(subject=job.subject_id, pk=job.observation_id) if job.observation_id else pending.none()
+
+
+def _reschedule(lease: Lease, wait: float, cause: str = "") -> None:
     lease.row.update(
         state=JobState.WAITING,
         attempts=F("attempts") - 1,
         due_at=timezone.now() + timedelta(seconds=min(wait, MAX_WAIT_SECONDS)),
         lease_until=None,
-        error=note[:ERROR_LENGTH],
+        error=cause[:ERROR_LENGTH],
     )
 
 

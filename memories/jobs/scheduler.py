@@ -5,7 +5,7 @@ import signal
 import time
 from collections.abc import Callable, Mapping
 
-import django_rq
+from django.conf import settings
 from django.utils import timezone
 from redis import RedisError
 from rq import Queue
@@ -13,7 +13,7 @@ from rq.cron import CronJob, CronScheduler
 from rq.serializers import JSONSerializer
 
 from memories.jobs.worker import CLOCK_QUEUE, RECONNECT_SECONDS
-from memories.models import Lane
+from memories.redis import new_client
 
 logger = logging.getLogger(__name__)
 
@@ -33,7 +33,7 @@ class JsonCron(CronScheduler):
 def schedule(intervals: Mapping[Callable[[], object], int]) -> None:
     """Send each function to the workers every so many seconds, until SIGTERM or SIGINT."""
     while True:
-        cron = JsonCron(django_rq.get_connection(Lane.EPISODES.value), logging_level=logging.WARNING)
+        cron = JsonCron(new_client(settings.REDIS_URL), logging_level=logging.WARNING)
         for function, seconds in intervals.items():
             cron.register(function, CLOCK_QUEUE, interval=seconds, ttl=seconds * 5, result_ttl=0, failure_ttl=seconds)
         try:

@@ -1,15 +1,21 @@
+from typing import Self
+
 from django.db import models
 from django.utils import timezone
 
-from memories.language.spans import Span
 from memories.models.family import Family
 from memories.models.observation import Observation
 from memories.models.subject import OwnedQuerySet, Subject
-from memories.vocabulary import Cue, Decision, Kind, choices
+from memories.text.spans import Span
+from memories.vocabulary import About, ChatCommand, Cue, Decision, Kind, choices
 
 
 class CandidateQuerySet(OwnedQuerySet["Candidate"]):
-    pass
+    def undecided_facts(self) -> Self:
+        return self.filter(kind=Kind.SEMANTIC, decision="", command="").order_by("position")
+
+    def waiting_commands(self) -> Self:
+        return self.filter(decision="").exclude(command="").order_by("part", "position")
 
 
 class Candidate(models.Model):
@@ -30,6 +36,19 @@ class Candidate(models.Model):
     key = models.CharField(max_length=255, blank=True)
     speaker = models.CharField(max_length=255, blank=True)
     cue = models.CharField(max_length=16, choices=choices(Cue), default=Cue.NONE.value)
+    topic = models.CharField(max_length=255, blank=True)
+    about = models.CharField(max_length=16, choices=choices(About), blank=True)
+    # The words that answer the topic; of a command, those that say what to forget.
+    value = models.TextField(blank=True)
+    side_values = models.JSONField(default=dict, blank=True)
+    value_holds = models.BooleanField(default=True)
+    # The words of the text that say whom it is about.
+    mention = models.TextField(blank=True)
+    question = models.TextField(blank=True)
+    # It counts only where it repeats or changes a known fact.
+    tentative = models.BooleanField(default=False)
+    # Set where it is no statement, but something that the speaker tells the memory to do.
+    command = models.CharField(max_length=16, choices=choices(ChatCommand), blank=True)
     valid_from = models.DateTimeField(null=True, blank=True)
     valid_until = models.DateTimeField(null=True, blank=True)
 
@@ -39,6 +58,7 @@ class Candidate(models.Model):
     family = models.ForeignKey(Family, models.SET_NULL, null=True, blank=True, related_name="candidates")
     # For each family that it was compared with: ids, scores and the effect. No text.
     comparisons = models.JSONField(default=list, blank=True)
+    # Passes of the large relation model.
     entailment_passes = models.PositiveSmallIntegerField(default=0)
     created_at = models.DateTimeField(default=timezone.now, db_index=True)
 

@@ -1,11 +1,19 @@
 from django.db import models
 from django.db.models import F, Q
 
-from memories.language.spans import Span
 from memories.models.family import Family
 from memories.models.observation import Observation
-from memories.models.revision import Revision
+from memories.models.revision import SYSTEM, Revision
 from memories.models.subject import Subject
+from memories.text.spans import Span
+from memories.vocabulary import Kind
+
+# The evidence, in any revision, of an episode whose current revision is an abridgement.
+OF_ABRIDGED_EPISODE = Q(
+    revision__family__kind=Kind.EPISODIC,
+    revision__family__current_revision__corrects__isnull=False,
+    revision__family__current_revision__actor=SYSTEM,
+)
 
 
 class Evidence(models.Model):

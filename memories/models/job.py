@@ -11,8 +11,8 @@ from memories.models.subject import Subject
 from memories.vocabulary import choices
 
 
-class Lane(StrEnum):
-    """In order of urgency. A worker that serves several lanes empties the earlier ones first."""
+class QueueName(StrEnum):
+    """In order of urgency. A worker that serves several queues empties the earlier ones first."""
 
     EPISODES = "episodes"
     KNOWLEDGE = "knowledge"
@@ -38,17 +38,25 @@ class JobQuerySet(models.QuerySet["Job"]):
     def failed(self) -> Self:
         return self.filter(state=JobState.FAILED)
 
+    def retrying(self) -> Self:
+        """Unfinished, and the last try ended in an outage or an error."""
+        return self.filter(state__in=[JobState.WAITING, JobState.RUNNING]).exclude(error="")
+
 
 class Job(models.Model):
     """A durable row of work. It holds identifiers and counts, never remembered text."""
 
     name = models.CharField(max_length=32)
-    lane = models.CharField(max_length=16, choices=choices(Lane))
+    queue = models.CharField(max_length=16, choices=choices(QueueName))
     project = models.ForeignKey(Project, models.CASCADE, related_name="jobs", db_index=False)
-    subject = models.ForeignKey(Subject, models.CASCADE, null=True, blank=True, related_name="jobs")
-    observation = models.ForeignKey(Observation, models.CASCADE, null=True, blank=True, related_name="jobs")
-    # Workers take turns between flows: the subject's id, or 0 for a project's own work.
-    flow = models.BigIntegerField(default=0)
+    subject = models.ForeignKey(
+        Subject, models.CASCADE, null=True, blank=True, related_name="jobs", db_constraint=False
+    )
+    observation = models.ForeignKey(
+        Observation, models.CASCADE, null=True, blank=True, related_name="jobs", db_constraint=False
+    )
+    # Workers serve these keys round robin: the subject's id, or 0 for a project's own work.
+    fairness_key = models.BigIntegerField(default=0)
     args = models.JSONField(default=dict, blank=True)
     # Set until the job starts, so that asking for the same work again adds no second row.
     once_key = models.CharField(max_length=64, null=True, blank=True, unique=True)
@@ -69,10 +77,17 @@ class Job(models.Model):
 
     class Meta:
         indexes = (
-            models.Index(fields=["lane", "project", "flow", "id"], condition=Q(state="waiting"), name="job_waiting"),
+            models.Index(
+                fields=["queue", "project", "fairness_key", "id"], condition=Q(state="waiting"), name="job_waiting"
+            ),
             models.Index(fields=["lease_until"], condition=Q(state="running"), name="job_running"),
             models.Index(fields=["project", "state", "finished_at"], name="job_state"),
         )
 
     def __str__(self) -> str:
         return f"job:{self.pk}"
+
+    @property
+    def can_be_retried(self) -> bool:
+        is_backing_off = self.state == JobState.WAITING and bool(self.error) and self.due_at > timezone.now()
+        return is_backing_off or self.state == JobState.FAILED

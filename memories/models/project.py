@@ -35,7 +35,7 @@ class ApiKey(models.Model):
     name = models.CharField(max_length=255, blank=True)
     prefix = models.CharField(max_length=16)
     digest = models.CharField(max_length=64, unique=True)
-    permissions = ArrayField(models.CharField(max_length=8, choices=choices(Permission)))
+    permissions = ArrayField(models.CharField(max_length=16, choices=choices(Permission)))
     created_at = models.DateTimeField(default=timezone.now)
     revoked_at = models.DateTimeField(null=True, blank=True)
 

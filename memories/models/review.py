@@ -25,14 +25,14 @@ class ReviewQuerySet(OwnedQuerySet["Review"]):
         return super().in_project(project).filter(existing__deleting=False, rival__deleting=False)
 
     def open(self) -> Self:
-        """Undecided, and both sides still stand."""
-        standing = {"forgotten_at": None, "merged_into": None, "deleting": False}
-        sides = {f"{side}__{field}": value for side in ("existing", "rival") for field, value in standing.items()}
+        """The undecided reviews of which neither memory is forgotten, merged or being deleted."""
+        live = {"forgotten_at": None, "merged_into": None, "deleting": False}
+        sides = {f"{side}__{field}": value for side in ("existing", "rival") for field, value in live.items()}
         return self.filter(resolved_at=None, **sides)
 
 
 class Review(models.Model):
-    """A contradiction that waits for a person. The rival is a family of its own, so both can be recalled."""
+    """A contradiction for a person to decide. `rival` is the conflicting memory; both can be recalled."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     subject = models.ForeignKey(Subject, models.CASCADE, related_name="reviews")

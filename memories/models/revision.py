@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from memories.models.family import Family
 from memories.models.subject import Subject
-from memories.vocabulary import Decision, choices
+from memories.vocabulary import About, Decision, choices
 
 SYSTEM = "system"
 
@@ -19,6 +19,18 @@ class Revision(models.Model):
     family = models.ForeignKey(Family, models.CASCADE, related_name="revisions", db_index=False)
     number = models.PositiveIntegerField(default=1)
     text = models.TextField()
+    # The question to which the text is a short answer, and the words of the text that answer its topic.
+    question = models.TextField(blank=True)
+    value = models.TextField(blank=True)
+    # By topic, other words of the text that say something of the same person: the employer beside a job.
+    side_values = models.JSONField(default=dict, blank=True)
+    # False where the words say that the value is over, or lies ahead.
+    value_holds = models.BooleanField(default=True)
+    # As they were read. The family has the current ones, which an operator may change.
+    topic = models.CharField(max_length=255, blank=True)
+    about = models.CharField(max_length=16, choices=choices(About), blank=True)
+    # It says that the family's earlier claim is over, and puts nothing in its place.
+    ends = models.BooleanField(default=False)
 
     # The validity that was asserted; `memories.timeline` says when the revision really holds.
     valid_from = models.DateTimeField()
@@ -46,3 +58,17 @@ class Revision(models.Model):
 
     def __str__(self) -> str:
         return f"revision:{self.family_id}:{self.number}"
+
+    @property
+    def is_abridgement(self) -> bool:
+        """For an episode's revision: it is the one before, less the words of forgotten or corrected facts."""
+        return self.corrects is not None and self.actor == SYSTEM
+
+    @property
+    def full_text(self) -> str:
+        """What is indexed and compared."""
+        return with_question(self.question, self.text)
+
+
+def with_question(question: str, text: str) -> str:
+    return f"{question} {text}" if question else text

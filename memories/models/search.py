@@ -13,7 +13,7 @@ from memories.vocabulary import Kind, choices
 class Entry(models.Model):
     """A revision as search sees it, with the interval in which it holds."""
 
-    subject = models.ForeignKey(Subject, models.CASCADE, related_name="+")
+    subject = models.ForeignKey(Subject, models.CASCADE, related_name="+", db_index=False)
     family = models.ForeignKey(Family, models.CASCADE, related_name="entries")
     revision = models.OneToOneField(Revision, models.CASCADE, related_name="entry")
     kind = models.CharField(max_length=16, choices=choices(Kind))
@@ -23,6 +23,9 @@ class Entry(models.Model):
     # Packed as `memories.search.traits` describes, so that a subject's entries reach NumPy as two buffers.
     traits = models.BinaryField()
     terms = models.BinaryField()
+
+    class Meta:
+        indexes = (models.Index(fields=["subject", "id"], name="entry_of_subject"),)
 
     def __str__(self) -> str:
         return f"entry:{self.pk}"

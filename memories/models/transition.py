@@ -5,7 +5,7 @@ from memories.models.subject import Subject
 
 
 class Transition(models.Model):
-    """A change in a memory's standing: pinned, forgotten, merged, archived, deleted and so on."""
+    """A change in a memory's status: pinned, forgotten, merged, archived, deleted and so on."""
 
     subject = models.ForeignKey(Subject, models.CASCADE, related_name="transitions")
     # No foreign key: the record of a deletion outlives the memory.

@@ -32,11 +32,11 @@ def lacking(model: str) -> QuerySet[Entry]:
 def _fill(model: str, on_progress: Callable[[int], None]) -> None:
     last = 0
     while batch := list(lacking(model).filter(pk__gt=last).select_related("revision").order_by("pk")[:BATCH_SIZE]):
-        prepared = dict(zip(batch, index.prepare([entry.revision.text for entry in batch], model), strict=True))
+        prepared = dict(zip(batch, index.prepare([entry.revision.full_text for entry in batch], model), strict=True))
         with transaction.atomic():
             # Deletions hold their subject's lock, so an entry that is still there now stays until the commit.
-            subjects = Subject.objects.filter(pk__in={entry.subject_id for entry in batch}).order_by("pk")
-            list(subjects.select_for_update(no_key=True))
+            for subject_id in sorted({entry.subject_id for entry in batch}):
+                Subject.objects.select_for_update(no_key=True).filter(pk=subject_id).first()
             kept = list(lacking(model).filter(pk__in=[entry.pk for entry in batch]))
             index.add_vectors(kept, [prepared[entry] for entry in kept])
         last = batch[-1].pk

@@ -1,10 +1,11 @@
-"""What ranking needs to know of every memory, worked out once when it is indexed.
+"""The ranking features of a memory, computed once when it is indexed.
 
 A recall reads these for a whole subject. As columns they would cost a parse for each value; packed, they cost a copy.
 A change to the layout needs a migration that repacks the entries.
 """
 
 import math
+import re
 import zlib
 from collections.abc import Iterable
 from datetime import datetime
@@ -12,16 +13,21 @@ from datetime import datetime
 import numpy as np
 from numpy.typing import NDArray
 
-from memories.language.intent import FIRST_PERSON, NEGATION, NUMBER
-from memories.language.sentences import split_sentences
-from memories.language.speech import is_question
-from memories.language.terms import fold
 from memories.models import Revision
+from memories.models.family import is_shared
+from memories.text.intent import FIRST_PERSON, NEGATION, NUMBER
+from memories.text.sentences import split_sentences
+from memories.text.speech import is_question
+from memories.text.terms import fold
 from memories.vocabulary import PASSING_TYPES, FactType, Kind, Role
 
 SECONDS_A_DAY = 86_400
-# What someone who advises the subject must bear in mind.
+# A stated fact is never split, and may be as long as a request. Only this much of it is embedded and analysed.
+MAX_ANALYSED_CHARS = 4000
+# The types of fact that advice must respect.
 BINDING_TYPES = frozenset({FactType.PREFERENCE, FactType.CONSTRAINT, FactType.SAFETY, FactType.RULE})
+# The field in which an event says what was learned from it.
+_LESSON = re.compile(r"^lessons?: ", re.MULTILINE)
 
 TERM = np.dtype("<u4")
 TRAITS = np.dtype(
@@ -36,7 +42,6 @@ TRAITS = np.dtype(
         ("recorded", "<f8"),
         ("meant_from", "<f4"),  # NaN where the text names no time
         ("meant_until", "<f4"),
-        ("sentiment", "<f4"),
         ("asking", "<f4"),  # the share of the text that is questions
         ("episode", "?"),
         ("assistant", "?"),
@@ -45,6 +50,7 @@ TRAITS = np.dtype(
         ("negated", "?"),
         ("binding", "?"),
         ("passing", "?"),
+        ("directive", "?"),  # a team's rule, or a lesson
     ]
 )
 
@@ -62,8 +68,8 @@ def day_of(moment: datetime | None) -> float:
 
 
 def pack_traits(revision: Revision, length: int) -> bytes:
-    family, plain = revision.family, fold(revision.text)
-    sentences = [span.of(revision.text) for span in split_sentences(revision.text)]
+    family, text = revision.family, revision.text[:MAX_ANALYSED_CHARS]
+    plain, sentences = fold(text), [span.of(text) for span in split_sentences(text)]
     questions = [sentence for sentence in sentences if is_question(sentence)]
     values = {
         "family": family.pk.bytes,
@@ -76,7 +82,6 @@ def pack_traits(revision: Revision, length: int) -> bytes:
         "recorded": day_of(revision.recorded_at),
         "meant_from": day_of(revision.meant_from),
         "meant_until": day_of(revision.meant_until),
-        "sentiment": revision.sentiment,
         "asking": sum(map(len, questions)) / max(1, sum(map(len, sentences))),
         "episode": family.kind == Kind.EPISODIC,
         "assistant": family.role == Role.ASSISTANT,
@@ -85,5 +90,7 @@ def pack_traits(revision: Revision, length: int) -> bytes:
         "negated": bool(NEGATION.search(plain)),
         "binding": family.type in BINDING_TYPES,
         "passing": family.type in PASSING_TYPES and not family.pinned,
+        "directive": (family.type == FactType.RULE and is_shared(family.type, family.about, family.topic))
+        or (family.kind == Kind.EPISODIC and not family.role and bool(_LESSON.search(text))),
     }
     return np.array(tuple(values[name] for name in TRAITS.names or ()), dtype=TRAITS).tobytes()

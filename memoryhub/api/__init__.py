@@ -1,1 +1,4 @@
-"""The HTTP API. Each route parses, calls a service function and renders."""
+"""The HTTP API: authentication, errors, paging and routes.
+
+Start with `routes.recall.recall_memories`.
+"""

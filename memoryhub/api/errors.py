@@ -14,23 +14,23 @@ from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 from ninja.parser import Parser
 
-from memories.errors import Blocked, Conflict, Invalid, NotFound, Outage, Refusal
+from memories.errors import Blocked, Conflict, Forbidden, Invalid, NotFound, Outage, Refusal
 from memories.inputs import MAX_BODY_BYTES, invalid_at
 from memoryhub.api.access import RateLimited
 from memoryhub.middleware import database_unavailable
 
 logger = logging.getLogger(__name__)
 
-STATUSES: dict[type[Refusal], int] = {Invalid: 422, NotFound: 404, Conflict: 409, Blocked: 403}
-MOST_PROBLEMS = 5
+STATUSES: dict[type[Refusal], int] = {Invalid: 422, NotFound: 404, Conflict: 409, Blocked: 403, Forbidden: 403}
+MAX_PROBLEMS = 5
 
 
 class StrictParser(Parser):
     def parse_body(self, request: HttpRequest) -> Any:
-        return json.loads(request.body, parse_constant=_refuse_constant)
+        return json.loads(request.body, parse_constant=refuse_constant)
 
 
-def _refuse_constant(name: str) -> None:
+def refuse_constant(name: str) -> None:
     raise ValueError(f"{name} is not JSON")
 
 
@@ -57,11 +57,11 @@ def explain_error(error: Exception) -> tuple[int, str]:
         case ValueError() if cause:
             return 400, f"The body is not valid JSON: {cause}"
         case AuthenticationError():
-            return 401, "Send an API key in the Authorization header"
+            return 401, "Send an API key or a token in the Authorization header"
         case HttpError(status_code=status):
             return status, str(error)
         case ValidationError(errors=problems):
-            return 422, "; ".join(dict.fromkeys(map(_problem, problems[:MOST_PROBLEMS])))
+            return 422, "; ".join(dict.fromkeys(map(_problem, problems[:MAX_PROBLEMS])))
         case Refusal():
             return next((code for kind, code in STATUSES.items() if isinstance(error, kind)), 400), str(error)
         case Outage():
@@ -77,8 +77,8 @@ def handle_errors(api: NinjaAPI) -> None:
 
 def _problem(problem: Mapping[str, Any]) -> str:
     place, *path = problem["loc"]
-    # A body's path starts with the name of the view's argument.
-    return str(invalid_at(path[1:] if place == "body" else path, problem["msg"], place))
+    # A path into a body, or into a parameter's JSON, starts with the name of the view's argument.
+    return str(invalid_at(path[1:] if place == "body" or len(path) > 1 else path, problem["msg"], place))
 
 
 def with_json_405(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResponseBase]:

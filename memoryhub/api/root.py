@@ -1,19 +1,26 @@
 from django.urls import URLPattern
 from ninja import NinjaAPI
 
+from memoryhub.api import routers
+from memoryhub.api.errors import StrictParser, handle_errors, with_json_405
+
 # Importing a module puts its routes on the routers.
-from memoryhub.api import (  # noqa: F401
+from memoryhub.api.routes import (  # noqa: F401
+    changes,
     context,
     editing,
+    knowledge,
     memories,
     observations,
+    policy,
     privacy,
     recall,
     reviews,
-    routers,
     subjects,
+    tokens,
+    webhooks,
 )
-from memoryhub.api.errors import StrictParser, handle_errors, with_json_405
+from memoryhub.api.token_rules import apply_token_rules
 
 api = NinjaAPI(
     title="MemoryHub",
@@ -24,6 +31,7 @@ api = NinjaAPI(
 )
 handle_errors(api)
 for router in routers.ALL:
+    apply_token_rules(router)
     api.add_router("", router)
 
 urls = api.urls

@@ -1,4 +1,4 @@
-"""Lists: one address serves the page and, to HTMX, its results alone."""
+"""Filtered, paged lists. One URL serves the whole page and, to HTMX, the results alone."""
 
 from typing import Any
 from urllib.parse import urlencode
@@ -11,13 +11,13 @@ from django_htmx.http import replace_url
 
 from memories.models import Subject
 from memoryhub.console.access import ConsoleRequest
-from memoryhub.console.filters import Filters
+from memoryhub.console.forms.filters import ListFilters
 
 PAGE_SIZE = 50
 
 
 class Listing:
-    def __init__(self, request: ConsoleRequest, filters: type[Filters], rows: QuerySet[Any]) -> None:
+    def __init__(self, request: ConsoleRequest, filters: type[ListFilters], rows: QuerySet[Any]) -> None:
         given = request.POST if request.method == "POST" else request.GET
         chosen = filters(given, rows)
         self.request = request

@@ -13,7 +13,7 @@ class Ability(StrEnum):
     CONFIGURE = "configure"
 
 
-class Role(models.TextChoices):
+class OperatorRole(models.TextChoices):
     VIEWER = "viewer", _("Viewer")
     EDITOR = "editor", _("Editor")
     PRIVACY_OFFICER = "privacy_officer", _("Privacy officer")
@@ -22,8 +22,8 @@ class Role(models.TextChoices):
 
 # Making an API key is the owner's alone, since a key can do what an editor and a privacy officer can together.
 ABILITIES = {
-    Role.VIEWER: frozenset({Ability.VIEW}),
-    Role.EDITOR: frozenset({Ability.VIEW, Ability.EDIT}),
-    Role.PRIVACY_OFFICER: frozenset({Ability.VIEW, Ability.ERASE}),
-    Role.OWNER: frozenset(Ability),
+    OperatorRole.VIEWER: frozenset({Ability.VIEW}),
+    OperatorRole.EDITOR: frozenset({Ability.VIEW, Ability.EDIT}),
+    OperatorRole.PRIVACY_OFFICER: frozenset({Ability.VIEW, Ability.ERASE}),
+    OperatorRole.OWNER: frozenset(Ability),
 }

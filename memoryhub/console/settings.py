@@ -22,6 +22,7 @@ CONSOLE_MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "memoryhub.console.middleware.OutagePage",
     "axes.middleware.AxesMiddleware",
 ]
 CONSOLE_CONTEXT_PROCESSORS = [

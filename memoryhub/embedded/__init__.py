@@ -1,1 +1,4 @@
-"""Everything on one machine: PostgreSQL and Valkey from conda-forge, and the supervisor behind `memoryhub up`."""
+"""Running everything on one machine: PostgreSQL, Valkey and the process supervisor behind `memoryhub up`.
+
+Start with `servers.running`.
+"""

@@ -4,6 +4,7 @@ import asyncio
 import os
 import shutil
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from filelock import FileLock
@@ -16,21 +17,26 @@ PACKAGES = (f"postgresql {POSTGRES_MAJOR}.*", "pgvector 0.8.*", "valkey-server")
 
 def program(name: str) -> Path:
     """The path of `postgres`, `pg_dump`, `valkey-server` and the like. The first call downloads them."""
-    prefix = home() / f"servers-{POSTGRES_MAJOR}"
+    return installed(f"servers-{POSTGRES_MAJOR}", PACKAGES) / "bin" / name
+
+
+def installed(name: str, packages: Sequence[str]) -> Path:
+    """The folder of this name, with the packages in it."""
+    prefix = home() / name
     if not (prefix / "complete").exists():
-        _install(prefix)
-    return prefix / "bin" / name
+        _install(prefix, packages)
+    return prefix
 
 
-def _install(prefix: Path) -> None:
+def _install(prefix: Path, packages: Sequence[str]) -> None:
     umask = os.umask(0o022)  # under root, another user runs these programs
     try:
         prefix.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(prefix.with_suffix(".lock")):
             if not (prefix / "complete").exists():
                 shutil.rmtree(prefix, ignore_errors=True)
-                print(f"Downloading PostgreSQL, pgvector and Valkey into {prefix}", file=sys.stderr)
-                asyncio.run(_download(prefix))
+                print(f"Downloading {', '.join(packages)} into {prefix}", file=sys.stderr)
+                asyncio.run(_download(prefix, packages))
                 (prefix / "complete").touch()
     except Exception as error:  # rattler's errors share no base class
         cause = " ".join(str(error).split())
@@ -41,8 +47,8 @@ def _install(prefix: Path) -> None:
         os.umask(umask)
 
 
-async def _download(prefix: Path) -> None:
+async def _download(prefix: Path, packages: Sequence[str]) -> None:
     import rattler
 
-    records = await rattler.solve(["conda-forge"], PACKAGES, virtual_packages=rattler.VirtualPackage.detect())
+    records = await rattler.solve(["conda-forge"], packages, virtual_packages=rattler.VirtualPackage.detect())
     await rattler.install(records, prefix, cache_dir=home() / "packages")

@@ -23,7 +23,7 @@ class StartupError(Exception):
 
 
 def home() -> Path:
-    """What a user's instances share. Root's lies outside its home, which PostgreSQL's user could not enter."""
+    """The folder that a user's instances share. Root's is outside its home, which PostgreSQL's user cannot enter."""
     return Path("/var/lib/memoryhub") if os.geteuid() == 0 else platformdirs.user_data_path("memoryhub")
 
 

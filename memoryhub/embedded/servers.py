@@ -24,7 +24,7 @@ POSTGRES_SETTINGS = {
     "listen_addresses": "",
     "unix_socket_directories": ".",
     "max_connections": "200",
-    "shared_buffers": "512MB",
+    "shared_buffers": "320MB",
     "work_mem": "16MB",
     "random_page_cost": "1.1",
     "jit": "off",

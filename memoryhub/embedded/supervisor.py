@@ -25,7 +25,7 @@ class Supervisor:
         self.delay = {child.name: 0.0 for child in children}
         self.due: dict[str, float] = {}
 
-    def tend(self) -> None:
+    def restart_ended(self) -> None:
         for child in self.children:
             name, now = child.name, time.monotonic()
             if child.process and not child.running:

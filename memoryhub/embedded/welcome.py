@@ -5,7 +5,7 @@ import secrets
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from memories.keys import create_key
+from memories.projects.keys import create_key
 
 ADMIN = "admin"
 PROJECT = "default"
@@ -20,7 +20,7 @@ These are shown only once.
 The hub takes a few more seconds to start. Then store a memory, let a worker form it, and recall it:
 
 curl {url}/api/v1/observations -H 'Authorization: Bearer {key}' -H 'Content-Type: application/json' -w '\\n' \\
-  -d '{{"subject": "ada", "messages": [{{"role": "user", "content": "I am allergic to peanuts."}}]}}'
+  -d '{{"subject": "ada", "messages": [{{"role": "user", "content": "I am allergic to celery."}}]}}'
 sleep 2
 curl {url}/api/v1/recall -H 'Authorization: Bearer {key}' -H 'Content-Type: application/json' -w '\\n' \\
   -d '{{"subject": "ada", "query": "What am I allergic to?"}}'

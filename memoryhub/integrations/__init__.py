@@ -1,1 +1,4 @@
-"""Doors for clients that people already use."""
+"""Entry points for existing clients and files: the mem0 API, the OpenAI proxy, MCP and imports.
+
+Start with `proxy.views.chat_completions`.
+"""

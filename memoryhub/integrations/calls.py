@@ -1,10 +1,12 @@
-"""Reading a call from someone else's client."""
+"""Reading the API key and JSON body of a request from a third-party client."""
+
+import json
 
 from django.http import HttpRequest
 from ninja.errors import AuthenticationError, HttpError
 
 from memories.errors import Invalid
-from memoryhub.api.errors import StrictParser
+from memoryhub.api.errors import refuse_constant
 
 SCHEMES = ("bearer", "token")
 
@@ -17,8 +19,12 @@ def secret_of(request: HttpRequest) -> str:
 
 
 def body_of(request: HttpRequest) -> dict[str, object]:
+    return json_object(request.body)
+
+
+def json_object(data: bytes) -> dict[str, object]:
     try:
-        body = StrictParser().parse_body(request) if request.body else {}
+        body = json.loads(data, parse_constant=refuse_constant) if data else {}
     except (ValueError, RecursionError) as error:
         raise HttpError(400, "The body is not valid JSON") from error
     if not isinstance(body, dict):
@@ -27,5 +33,5 @@ def body_of(request: HttpRequest) -> dict[str, object]:
 
 
 def digits_as_text(value: object) -> object:
-    """Applications pass a row's number as the user's id."""
+    """Convert an integer to text, since applications often pass a row number as the user's id."""
     return str(value) if type(value) is int else value

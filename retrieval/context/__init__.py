@@ -1,5 +1,4 @@
-"""The context block: a recall, written out for the head of a system prompt."""
+"""The context block: a recall, formatted for the head of a system prompt within a token budget.
 
-from retrieval.context.build import DEFAULT_MAX_TOKENS, Context, build_context
-
-__all__ = ["DEFAULT_MAX_TOKENS", "Context", "build_context"]
+Start with `build.build_context`.
+"""

@@ -4,18 +4,19 @@ import json
 import re
 import string
 from bisect import bisect_right
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
-from memories.language.tokens import count_tokens
-from memories.records import EvidenceRecord
-from memories.vocabulary import Kind, Status
-from retrieval.context.wording import Section, Wording
+from memories.history.records import EvidenceRecord
+from memories.knowledge.attributes import Attribute
+from memories.text.tokens import count_tokens
+from memories.vocabulary import Kind, Role, Status, Topic
+from retrieval.context.wording import STABLE_SECTIONS, Section, Wording
 from retrieval.types import Recalled
 
 LABEL_TOKENS = 40
 ELLIPSIS = "…"
-_MOST_CHARS_A_TOKEN = 8
+_MAX_CHARS_PER_TOKEN = 8
 _WORD_CHARACTERS = string.ascii_letters + string.digits
 
 # Control characters, and those that hide text or reorder it.
@@ -39,7 +40,7 @@ class Line:
 
 def quoted(text: str, max_tokens: int) -> str:
     """The text on one line between quotation marks, cut where it would pass `max_tokens` with them."""
-    longest = max(0, max_tokens) * _MOST_CHARS_A_TOKEN
+    longest = max(0, max_tokens) * _MAX_CHARS_PER_TOKEN
     plain = _INVISIBLE.sub("", " ".join(text.split()))
     if len(plain) <= longest and count_tokens(whole := _escaped(plain)) <= max_tokens:
         return whole
@@ -51,18 +52,35 @@ def quoted(text: str, max_tokens: int) -> str:
 
 def memory_line(memory: Recalled, section: Section, wording: Wording, *, shared: bool, terse: bool = False) -> Line:
     """With `shared`, the block holds several subjects' memories, and each says whose it is."""
-    mark = _mark(memory, wording, terse)
-    who = _speaker(memory, shared)
+    mark = _joined(" ", wording.tool if memory.role is Role.TOOL else "", _mark(memory, wording, terse))
+    key = f"{_label(memory.key)}:" if memory.key else ""
+    who = _joined(" ", _speaker(memory, shared), _about(memory, wording), key)
+    if memory.question:
+        who = _joined(" ", who, wording.asked.format(question=quoted(memory.question, LABEL_TOKENS)))
     scope = ", ".join(_label(f"{key}={value}") for key, value in sorted(memory.scope.items()))
     said = min((evidence.observed_at for evidence in memory.evidence), default=memory.valid_from)
     if memory.kind is Kind.EPISODIC:
         said = max((evidence.observed_at for evidence in memory.evidence), default=said)
     elif memory.derived:
         said = memory.valid_from
+    if section in STABLE_SECTIONS:
+        # The query decides which evidence is shown, and so must not decide the date.
+        said = memory.said_at
     if section is Section.EVIDENCE:
         return Line(section, memory.text, _joined(" ", mark, _date(said), who), scope and f"({scope})")
     notes = _joined(", ", "" if terse else _date(said), scope)
-    return Line(section, memory.text, _joined(" ", mark, who), notes and f"({notes})")
+    suffix = _joined(" ", notes and f"({notes})", _later_statement(memory, wording))
+    return Line(section, memory.text, _joined(" ", mark, who), suffix)
+
+
+def attribute_line(attribute: Attribute, memory: Recalled, wording: Wording, *, shared: bool) -> Line:
+    """A diet is given in full, since in most languages nothing here tells "pork" from "no pork"."""
+    if memory.key:
+        return memory_line(memory, Section.PROFILE, wording, shared=shared)
+    in_full = attribute.name == Topic.DIET or not memory.value
+    named = replace(memory, key=attribute.name, question=memory.question if in_full else None)
+    line = memory_line(named, Section.PROFILE, wording, shared=shared)
+    return line if in_full else replace(line, text=attribute.value)
 
 
 def evidence_line(memory: Recalled, evidence: EvidenceRecord, wording: Wording, *, shared: bool) -> Line:
@@ -78,15 +96,31 @@ def _mark(memory: Recalled, wording: Wording, terse: bool) -> str:
     if memory.outdated or memory.status is Status.EXPIRED:
         return wording.outdated
     if memory.disputed_by and not terse:
-        return wording.disputed_by.format(rival=quoted(memory.disputed_by[0].text, LABEL_TOKENS))
-    return wording.disputed if memory.disputed_by or memory.status is Status.DISPUTED else ""
+        return wording.disputed_by.format(conflicting=quoted(memory.disputed_by[0].text, LABEL_TOKENS))
+    if memory.disputed_by or memory.status is Status.DISPUTED:
+        return wording.disputed
+    return wording.ended if memory.ends else ""
+
+
+def _later_statement(memory: Recalled, wording: Wording) -> str:
+    if (later := memory.doubted_by) is None:
+        return ""
+    return wording.doubted_by.format(date=_date(later.said_at), later=quoted(later.text, LABEL_TOKENS))
 
 
 def _speaker(memory: Recalled, shared: bool) -> str:
     names = [memory.subject] if shared else []
-    if memory.speaker != memory.subject:
+    # A tool with no name has its role for one, which its mark says already.
+    if memory.speaker != memory.subject and not (memory.role is Role.TOOL and memory.speaker == Role.TOOL):
         names.append(memory.speaker)
     return " / ".join(map(_label, names)) + ":" if names else ""
+
+
+def _about(memory: Recalled, wording: Wording) -> str:
+    if (entity := memory.about) is None:
+        return ""
+    relation = f" ({_label(entity.relation)})" if entity.relation and entity.relation not in entity.name else ""
+    return wording.about.format(entity=_label(entity.name) + relation)
 
 
 def _label(name: str) -> str:

@@ -1,1 +1,4 @@
-"""Scoring recall on labelled conversations."""
+"""Scores recall on labelled conversations, for `memoryhub evaluate`.
+
+Start with `trial.ask`, then `scoring.report`.
+"""

@@ -6,8 +6,8 @@ from typing import Annotated
 from pydantic import ConfigDict, Field, JsonValue
 
 from memories.errors import Invalid
+from memories.ingest.schemas import ObservationInput
 from memories.inputs import Identifier, Input, Moment, Query, parse
-from memories.observation_input import ObservationInput
 
 
 class Question(Input):
@@ -21,7 +21,7 @@ class Question(Input):
     category: Identifier | int | None = None
 
 
-class _Row(Input):
+class _ConversationRow(Input):
     model_config = ConfigDict(extra="ignore")
 
     subject: Identifier
@@ -30,7 +30,7 @@ class _Row(Input):
 
 
 @dataclass(frozen=True)
-class Conversation:
+class LabelledConversation:
     subject: str
     observations: list[ObservationInput]
     questions: list[Question]
@@ -38,9 +38,9 @@ class Conversation:
     skipped: int = 0
 
 
-def conversation_of(data: object) -> Conversation:
-    """Validated as the API would, and with every label pointing at a message."""
-    row = parse(_Row, data)
+def conversation_of(data: object) -> LabelledConversation:
+    """Validate a conversation as the API would, and check that every label names one of its messages."""
+    row = parse(_ConversationRow, data)
     observations = []
     for number, session in enumerate(row.sessions):
         try:
@@ -58,4 +58,4 @@ def conversation_of(data: object) -> Conversation:
         for field, labels in (("gold", question.gold), ("stale", question.stale or [])):
             if unknown := set(labels) - ids:
                 raise Invalid(f"questions.{number}.{field}", f"no message of this subject has the id {min(unknown)!r}")
-    return Conversation(row.subject, observations, row.questions)
+    return LabelledConversation(row.subject, observations, row.questions)

@@ -8,7 +8,7 @@ from pydantic import BaseModel, JsonValue, RootModel
 
 from memories.errors import Invalid
 from memories.inputs import parse
-from retrieval.evaluation.conversations import Conversation, conversation_of
+from retrieval.evaluation.conversations import LabelledConversation, conversation_of
 
 # These questions have no answer in the conversation.
 ADVERSARIAL = 5
@@ -42,7 +42,7 @@ def is_locomo(data: dict[str, object]) -> bool:
     return "conversation" in data and "qa" in data
 
 
-def locomo_conversation(data: object) -> Conversation:
+def locomo_conversation(data: object) -> LabelledConversation:
     """A question is skipped if it is adversarial, or if none of its evidence is a turn of the conversation."""
     sample = parse(_Sample, data)
     listed = {name: turns for name, turns in sample.conversation.items() if _SESSION.fullmatch(name) and turns}

@@ -1,11 +1,11 @@
-"""The measures. Pure."""
+"""Computes the evaluation's metrics. Pure."""
 
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from memories.records import MemoryRecord
+from memories.history.records import MemoryRecord
 from retrieval.evaluation.conversations import Question
 
 CUTOFFS = (1, 5, 10)
@@ -13,7 +13,7 @@ DEPTH = CUTOFFS[-1]
 
 
 @dataclass(frozen=True)
-class Answer:
+class ScoredQuestion:
     subject: str
     question: Question
     # The first distinct messages that the results cite, best first.
@@ -41,7 +41,7 @@ def cited_messages(memories: Iterable[MemoryRecord]) -> list[str]:
     return list(dict.fromkeys(filter(None, ids)))[:DEPTH]
 
 
-def marks(answer: Answer) -> dict[str, bool]:
+def marks(answer: ScoredQuestion) -> dict[str, bool]:
     gold, stale = set(answer.question.gold), answer.question.stale
     found = {f"any@{k}": not gold.isdisjoint(answer.cited[:k]) for k in CUTOFFS}
     found |= {f"all@{k}": gold.issubset(answer.cited[:k]) for k in CUTOFFS[1:]}
@@ -52,7 +52,7 @@ def marks(answer: Answer) -> dict[str, bool]:
     return found
 
 
-def report(answers: Sequence[Answer]) -> Report:
+def report(answers: Sequence[ScoredQuestion]) -> Report:
     categories = defaultdict(list)
     for answer in answers:
         if answer.question.category is not None:
@@ -62,7 +62,7 @@ def report(answers: Sequence[Answer]) -> Report:
     return Report(_scores(answers), {name: _scores(categories[name]) for name in sorted(categories)}, p50, p95)
 
 
-def _scores(answers: Sequence[Answer]) -> Scores:
+def _scores(answers: Sequence[ScoredQuestion]) -> Scores:
     hits = defaultdict(list)
     for answer in answers:
         for measure, hit in marks(answer).items():

@@ -1,4 +1,4 @@
-"""Sending labelled conversations through the real pipeline, in a project that lasts as long as the trial."""
+"""Runs labelled conversations through the real pipeline, in a temporary project."""
 
 import secrets
 import time
@@ -8,19 +8,19 @@ from contextlib import contextmanager, suppress
 from redis import RedisError
 
 from memories.errors import Refusal
-from memories.jobs.presence import live_lanes
-from memories.models import Lane, Observation, Project
-from memories.observe import observe
+from memories.ingest.observe import observe
+from memories.jobs.presence import live_queues
+from memories.models import Observation, Project, QueueName
 from memories.vocabulary import Origin
 from retrieval.cache import clear_subject
-from retrieval.evaluation.conversations import Conversation
-from retrieval.evaluation.scoring import DEPTH, Answer, cited_messages
+from retrieval.evaluation.conversations import LabelledConversation, Question
+from retrieval.evaluation.scoring import DEPTH, ScoredQuestion, cited_messages
 from retrieval.recall import search
 from retrieval.types import Effort, RecallRequest
 
 POLL_SECONDS = 0.25
 # Long enough for a worker to start and load its models.
-WORKER_PATIENCE_SECONDS = 60
+WORKER_TIMEOUT_SECONDS = 60
 
 
 @contextmanager
@@ -41,42 +41,46 @@ def scratch_project(like: Project | None = None) -> Iterator[Project]:
         project.delete()
 
 
-def ingest(project: Project, conversations: Sequence[Conversation]) -> None:
-    """As an import, so that live writes go first."""
+def ingest(project: Project, conversations: Sequence[LabelledConversation]) -> None:
+    """Store the conversations as an import, so that live writes go first."""
     for conversation in conversations:
         for observation in conversation.observations:
             observe(project, observation, origin=Origin.IMPORT)
 
 
 def wait_until_formed(project: Project, on_progress: Callable[[int], object]) -> None:
-    """Reports how many observations are finished. A figure over half-formed memories would mislead, so it refuses."""
+    """Wait for the project's jobs, reporting progress. Raises `Refusal` if one fails or no worker runs."""
     worker_seen = time.monotonic()
     while project.jobs.pending().exists():
         on_progress(Observation.objects.filter(project=project, finished_at__isnull=False).count())
         if _has_worker():
             worker_seen = time.monotonic()
-        elif time.monotonic() - worker_seen > WORKER_PATIENCE_SECONDS:
-            raise Refusal("No worker serves the bulk lane: start `memoryhub up` or `memoryhub worker`")
+        elif time.monotonic() - worker_seen > WORKER_TIMEOUT_SECONDS:
+            raise Refusal("No worker serves the bulk queue: start `memoryhub up` or `memoryhub worker`")
         time.sleep(POLL_SECONDS)
     if failed := project.jobs.failed().first():
         raise Refusal(f"A {failed.name} job failed ({failed.error}), so nothing was scored")
 
 
-def ask(project: Project, conversations: Sequence[Conversation], effort: Effort) -> Iterator[Answer]:
+def ask(project: Project, conversations: Sequence[LabelledConversation], effort: Effort) -> Iterator[ScoredQuestion]:
     for conversation in conversations:
         for question in conversation.questions:
-            asked = {"subject": conversation.subject, "query": question.query, "now": question.now}
-            request = RecallRequest.model_validate(asked | {"limit": DEPTH, "effort": effort})
+            request = request_for(conversation, question, effort)
             started = time.perf_counter()
             found = search(project, request)
             milliseconds = (time.perf_counter() - started) * 1000
             if found.degraded:
                 raise Refusal(f"Recall is degraded ({', '.join(found.degraded)}): `memoryhub doctor` can say why")
-            yield Answer(conversation.subject, question, cited_messages(found.memories), milliseconds)
+            yield ScoredQuestion(conversation.subject, question, cited_messages(found.memories), milliseconds)
+
+
+def request_for(conversation: LabelledConversation, question: Question, effort: Effort) -> RecallRequest:
+    asked = {"subject": conversation.subject, "query": question.query, "now": question.now}
+    return RecallRequest.model_validate(asked | {"limit": DEPTH, "effort": effort})
 
 
 def _has_worker() -> bool:
     try:
-        return Lane.BULK in live_lanes()
+        return QueueName.BULK in live_queues()
     except RedisError:
         return False

@@ -14,8 +14,8 @@ from django.http import JsonResponse
 from django.urls import path
 from django.utils import timezone
 
-from memories.jobs.doorbell import ring
-from memories.models import Job, Lane, Observation
+from memories.jobs.notify import notify
+from memories.models import Job, Observation, QueueName
 from memories.vocabulary import Permission
 from memoryhub import cli, urls
 from memoryhub.api.access import admit
@@ -32,8 +32,8 @@ def bare_write(request):
     owners = {"project_id": key.project_id, "subject_id": body["subject_id"]}
     with transaction.atomic():
         observation = Observation.objects.create(**owners, content=body["messages"], observed_at=timezone.now())
-        Job.objects.create(**owners, observation=observation, lane=Lane.EPISODES)
-    ring(Lane.EPISODES)
+        Job.objects.create(**owners, observation=observation, queue=QueueName.EPISODES)
+    notify(QueueName.EPISODES)
     return JsonResponse({"id": observation.pk}, status=202)
 
 

@@ -55,6 +55,11 @@ class Caller:
         assert response.status < 300, (response.status, content)
         return json.loads(content)
 
+    def wait_for_the_log(self):
+        """A recall is logged after its reply. The next request on the connection would be charged for that."""
+        self.connection.request("GET", "/healthz")
+        self.connection.getresponse().read()
+
     def timed(self, path, body):
         """Milliseconds."""
         start = time.perf_counter()

@@ -2,9 +2,9 @@
 
 from django.db import models
 
-from memories.models import Entry, Evidence, Family, Observation, Revision, Subject, Vector
+from memories.models import Entry, Evidence, Family, Observation, Revision, Subject, SubjectName, Vector
 
-CLONED = (Subject, Observation, Family, Revision, Evidence, Entry, Vector)
+CLONED = (Subject, SubjectName, Observation, Family, Revision, Evidence, Entry, Vector)
 ID_STRIDE = 10**6
 
 
@@ -28,7 +28,7 @@ def clone_subject(database, name, copies):
 
 def _copy_of(field):
     column = f'"{field.column}"'
-    if field is Subject._meta.get_field("name"):
+    if field.name == "name":
         return "name || ' ' || n"
     if field is Entry._meta.get_field("traits"):  # they begin with the family's id
         return f"overlay(traits PLACING uuid_send({_copy_of(Entry._meta.get_field('family'))}) FROM 1)"

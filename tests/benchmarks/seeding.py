@@ -6,7 +6,7 @@ from functools import cache
 
 from django.db import connection, models, transaction
 
-from memories.families import start_families
+from memories.history.families import start_families
 from memories.models import Candidate, Entry, Evidence, Family, Observation, Revision, Subject, Vector
 from memories.parts import Part
 from memories.search import index
@@ -30,6 +30,11 @@ def seed_subject(project, name, memories, *, distinct=BATCH_SIZE):
         _multiply(subject, batches - 1)
     _seed(subject, memories - rest, dice.choices(_lines(distinct), k=rest))
     return subject
+
+
+def add_memories(subject, memories):
+    """Further ones, in sessions of their own."""
+    _seed(subject, subject.families.count(), random.Random(memories).choices(_lines(BATCH_SIZE), k=memories))
 
 
 @transaction.atomic

@@ -6,8 +6,8 @@ import pytest
 from django.utils import timezone
 
 from memories.models import Project
-from memoryhub.console.roles import Role
-from retrieval.tallies import Window
+from memoryhub.console.roles import OperatorRole
+from retrieval.usage.rollups import Window
 from tests.benchmarks.test_recall_figures import fill_log
 from tests.memoryhub.console.operator import Operator
 
@@ -17,7 +17,7 @@ pytestmark = pytest.mark.benchmark
 def operator_with(recalls):
     project = Project.objects.create(name=f"{recalls} recalls")
     fill_log(project, recalls, timezone.now())
-    return Operator(project, Role.VIEWER, name=str(recalls))
+    return Operator(project, OperatorRole.VIEWER, name=str(recalls))
 
 
 def seconds(operator, window):

@@ -11,10 +11,11 @@ import zipfile
 import pytest
 from mcp import Client, StdioServerParameters
 
-from tests.live import MEMORYHUB, running_hub
+from memories.text.context_tag import CONTEXT_TAG
 from tests.memoryhub.integrations.exports import chatgpt, node
 from tests.memoryhub.integrations.long_chat import TURNS
 from tests.memoryhub.integrations.upstream import ScriptedUpstream
+from tests.support.live import MEMORYHUB, running_hub
 
 pytestmark = pytest.mark.benchmark
 
@@ -29,9 +30,19 @@ def timed(call, *arguments):
     return time.perf_counter() - started, result
 
 
+# Each route's provider, and the field that holds its messages.
+ROUTES = {
+    "chat/completions": ("openai", "messages"),
+    "responses": ("openai", "input"),
+    "messages": ("anthropic", "messages"),
+}
+
+
 @pytest.mark.parametrize("stream", [True, False])
-def test_the_proxy_adds_at_most_one_and_a_half_context_calls_before_the_first_byte(live_hub, stream):
-    key = live_hub.create_key(f"proxy-latency-{stream}")
+@pytest.mark.parametrize("route", ROUTES)
+def test_the_proxy_adds_at_most_one_and_a_half_context_calls_before_the_first_byte(live_hub, route, stream):
+    provider, field = ROUTES[route]
+    key = live_hub.create_key(f"proxy-latency-{provider}-{field}-{stream}")
     with live_hub.client(key) as client, ScriptedUpstream(live_hub.upstream_port) as upstream:
         for question, answer in TURNS:
             messages = [{"role": "user", "content": question}, {"role": "assistant", "content": answer}]
@@ -40,7 +51,7 @@ def test_the_proxy_adds_at_most_one_and_a_half_context_calls_before_the_first_by
         def first_byte(url, body):
             live_hub.settle(key)
             started = time.perf_counter()
-            with client.stream("POST", url, json=body) as response:
+            with client.stream("POST", url, json=body, headers={"X-MemoryHub-Subject": "ada"}) as response:
                 chunks = response.raise_for_status().iter_raw()
                 next(chunks)
                 seconds = time.perf_counter() - started
@@ -50,15 +61,16 @@ def test_the_proxy_adds_at_most_one_and_a_half_context_calls_before_the_first_by
         rounds = []
         for question, _ in TURNS:
             # Two wordings, so that neither call finds the other's query vector in the cache.
-            chat = {"messages": [{"role": "user", "content": f"Well: {question}"}], "user": "ada", "stream": stream}
+            chat = {field: [{"role": "user", "content": f"Well: {question}"}], "stream": stream}
             context = first_byte("/context", {"subject": "ada", "query": f"Now: {question}"})
-            direct = first_byte(f"{upstream.url}/chat/completions", chat)
-            rounds.append((context, direct, first_byte(f"{live_hub.url}/openai/v1/chat/completions", chat)))
-            assert upstream.prompt[0]["role"] == "system"
+            direct = first_byte(f"{upstream.url}/{route}", chat)
+            rounds.append((context, direct, first_byte(f"{live_hub.url}/{provider}/v1/{route}", chat)))
+            assert CONTEXT_TAG in str(upstream.requests[-1].body)
 
     context, direct, proxied = (statistics.median(times) * 1000 for times in zip(*rounds, strict=True))
     ratio = (proxied - direct) / context
-    print(f"\n{stream=}: /context {context:.1f} ms, direct {direct:.1f}, proxied {proxied:.1f}: adds {ratio:.2f}x")
+    print(f"\n/{route}, {stream=}:", end=" ")
+    print(f"/context {context:.1f} ms, direct {direct:.1f}, proxied {proxied:.1f}: adds {ratio:.2f}x")
     assert ratio <= 1.5
 
 

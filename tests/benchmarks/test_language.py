@@ -6,17 +6,21 @@ from functools import partial
 
 import pytest
 
-from memories.formation.segment import segment
-from memories.language.context_tag import CONTEXT_TAG, without_context_blocks
-from memories.language.credentials import mask_credentials
-from memories.language.sentiment import sentiment
-from memories.language.terms import terms
-from memories.language.times import find_times
+from memories.episodes.segment import segment
+from memories.text.context_tag import CONTEXT_TAG, without_context_blocks
+from memories.text.credentials.mask import mask_credentials
+from memories.text.encoded import without_encoded_data
+from memories.text.reasoning import without_reasoning
+from memories.text.sentiment import sentiment
+from memories.text.terms import terms
+from memories.text.times.phrases import find_times
 
 pytestmark = pytest.mark.benchmark
 
 FUNCTIONS = {
     "masking": mask_credentials,
+    "encoded data": without_encoded_data,
+    "reasoning": without_reasoning,
     "block removal": without_context_blocks,
     "segmentation": segment,
     "terms": terms,
@@ -41,6 +45,18 @@ UNITS = [
         "eyJ",
     ),
     *("password ", "password for a ", "密码是", "bearer ", "-----BEGIN PRIVATE KEY-----", f"<{CONTEXT_TAG}>\n"),
+    *(
+        "curl ",
+        "mysql -p",
+        "KEY=",
+        "login a ",
+        "senha ",
+        "パスワード",
+        "http://a:b@c ",
+        " <think>",
+        "```a",
+        "A" * 70 + "\n",
+    ),
 ]
 
 
@@ -53,6 +69,7 @@ def seconds(function, length):
 
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_ten_times_the_text_costs_at_most_twenty_times_as_much(name):
+    FUNCTIONS[name]("Whatever is loaded once is loaded now.")
     short, long = seconds(FUNCTIONS[name], 10_000), seconds(FUNCTIONS[name], 100_000)
     print(f"\n{name}: 10 times the text takes {long / short:.1f} times as long")
     assert long <= 20 * short

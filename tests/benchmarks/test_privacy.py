@@ -6,11 +6,11 @@ import tracemalloc
 import pytest
 from django.db import connection
 
-from lifecycle.erasure import request_erasure
-from lifecycle.export import export_subject
+from lifecycle.export.write import export_subject
+from lifecycle.privacy.erasure.request import request_erasure
 from memories.models import Project
 from tests.benchmarks.seeding import seed_subject
-from tests.hub import run_jobs
+from tests.support.hub import run_jobs
 
 pytestmark = pytest.mark.benchmark
 

@@ -12,7 +12,7 @@ import pytest
 
 from tests.benchmarks.chatter import Caller, conversation, question
 from tests.benchmarks.cloning import clone_subject
-from tests.live import running_hub
+from tests.support.live import running_hub
 
 pytestmark = pytest.mark.benchmark
 
@@ -83,7 +83,7 @@ def run_phase(hub, subjects, seconds, *, backlog=False, effort="fast"):
 
     def keep_a_backlog():
         caller, dice = caller_of(hub), random.Random(1)
-        waiting = "SELECT count(*) FROM memories_job WHERE lane = 'episodes' AND state = 'waiting'"
+        waiting = "SELECT count(*) FROM memories_job WHERE queue = 'episodes' AND state = 'waiting'"
         with hub.database() as database:
             while time.monotonic() < end:
                 for _ in range(WAITING_WRITES - database.execute(waiting).fetchone()[0]):

@@ -94,7 +94,7 @@ def test_a_recall_is_debugged_from_the_log(page, observe, api):
     page.get_by_role("button", name="Replay").click()
     expect(page.locator("#recalled .legend li").first).to_be_visible()
     expect(page.locator("#stages")).to_contain_text("Rank")
-    expect(page.locator("#block")).to_contain_text("I keep two goats.")
+    expect(page.locator("#recalled")).to_contain_text("I keep two goats.")
 
     page.get_by_label("Why not this memory?").fill("passport")
     page.get_by_role("button", name="Recall", exact=True).click()
@@ -161,10 +161,11 @@ def test_every_section_fits_a_phone_in_chinese_and_in_the_dark(page, observe):
     observe("a-long-identifier-" * 12, facts=[{"text": "unbroken" * 60}])
     page.set_viewport_size({"width": 375, "height": 720})
     light = page.evaluate("getComputedStyle(document.body).backgroundColor")
-    for menu, choice in (("Menu", "Dark"), ("Menu", "中文")):
-        page.get_by_role("button", name=menu).click()
-        with page.expect_navigation():
-            page.get_by_role("button", name=choice).click()
+    page.get_by_role("button", name="Menu").click()
+    with page.expect_response("**/preferences/"):
+        page.get_by_role("button", name="Dark").click()
+    with page.expect_navigation():
+        page.get_by_role("button", name="中文").click()
     expect(page.get_by_role("heading", level=1)).to_have_text("仪表盘")
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") != light
 
@@ -178,3 +179,28 @@ def test_every_section_fits_a_phone_in_chinese_and_in_the_dark(page, observe):
 def test_the_admin_works_under_the_same_policy(page, live_hub):
     for path in ("", "memories/project/add/", "auth/user/1/change/", "lifecycle/erasure/add/"):
         assert page.goto(f"{live_hub.url}/admin/{path}").ok
+
+
+def test_a_speaker_is_found_by_a_near_match_and_erased_everywhere(page, observe, api):
+    for subject in ("altos", "sopranos"):
+        observe(subject, messages=[{"role": "user", "name": "ottilie", "content": "I breed newts."}])
+    go(page, "Privacy")
+    page.get_by_label("Identifier").fill("Ottilie")
+    page.get_by_role("button", name="Look up").click()
+    page.get_by_role("button", name="ottilie", exact=True).click()
+    expect(page.locator("#holdings")).to_contain_text("sopranos")
+
+    page.get_by_role("button", name="Erase…").first.click()
+    page.get_by_label("Speaker").fill("otilie")
+    expect(page.locator("#counts")).to_contain_text("Nothing is held")
+    page.get_by_role("button", name="ottilie", exact=True).click()
+    expect(page.get_by_label("Speaker")).to_have_value("ottilie")
+
+    go(page, "Privacy")
+    page.get_by_label("Identifier").fill("ottilie")
+    page.get_by_role("button", name="Look up").click()
+    page.get_by_role("button", name="Erase all").click()
+    page.get_by_label("Type the identifier").fill("ottilie")
+    page.get_by_role("button", name="Erase for good").click()
+    expect(page.get_by_text("An erasure was filed for each place.")).to_be_visible()
+    assert api.get("/speakers", params={"name": "ottilie"}).json()["items"] == []

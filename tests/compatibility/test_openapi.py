@@ -1,12 +1,21 @@
-"""A program written against the released schema keeps working: nothing is removed, and nothing new is required."""
+"""A program that follows the released docs keeps working, unless the changelog gives the upgrade step.
+
+To break the released schema on purpose, add a list item under an "Upgrading" heading in docs/changelog.md. It quotes
+the break in backticks, as this test reports it, and says what users must do. Quoting a route or a field covers
+everything within it. The other promise, that stored data opens whole in every later release, is in test_upgrade.py.
+"""
 
 import copy
 import json
+import re
 from pathlib import Path
 
 import pytest
 
-RELEASED = json.loads((Path(__file__).parent / "openapi.json").read_text())
+# The first release's lies beside this file, and each later one's in its folder.
+SCHEMAS = [json.loads(path.read_text()) for path in sorted(Path(__file__).parent.rglob("openapi.json"))]
+RELEASED = SCHEMAS[0]
+CHANGELOG = Path(__file__).parents[2] / "docs" / "changelog.md"
 
 
 def promises(document):
@@ -54,8 +63,43 @@ def breaks(released, current):
     ]
 
 
-def test_the_api_keeps_every_released_promise(client):
-    assert breaks(RELEASED, client.get("/api/v1/openapi.json").json()) == []
+def announced(changelog):
+    """What the upgrade steps quote. An item with no words besides its quotations is no step."""
+    sections = re.findall(r"^#+ Upgrad[^\n]*\n(.*?)(?=^#|\Z)", changelog, re.M | re.S)
+    items = [item for section in sections for item in re.findall(r"^(?:-|\d+\.) (.*(?:\n +.*)*)", section, re.M)]
+    steps = [item for item in items if re.search(r"\w", re.sub(r"`[^`]*`", "", item))]
+    return {quoted for step in steps for quoted in re.findall(r"`(\w+ /[^`]*)`", step)}
+
+
+def unannounced_breaks(current, changelog, released=RELEASED):
+    allowed = announced(changelog)
+    return [
+        found
+        for found in breaks(released, current)
+        if not any(re.match(rf"{re.escape(place)}($|[ .:\[])", found) for place in allowed)
+    ]
+
+
+@pytest.mark.parametrize("released", SCHEMAS)
+def test_the_api_breaks_no_released_promise_without_an_upgrade_step(client, released):
+    changelog = CHANGELOG.read_text() if CHANGELOG.exists() else ""
+    assert unannounced_breaks(client.get("/api/v1/openapi.json").json(), changelog, released) == []
+
+
+@pytest.mark.parametrize(
+    ("changelog", "allowed"),
+    [
+        ("### Upgrading\n\n- `get /api/v1/memories` is gone:\n  page through an export instead.\n", True),
+        ("### Upgrading\n\n- `get /api/v1/memories`\n", False),
+        ("### Upgrading\n\n- `get /api/v1/mem` is gone: page through an export instead.\n", False),
+        ("### Upgrading\n\n- Migrate.\n\n### Removed\n\n- `get /api/v1/memories` is gone.\n", False),
+    ],
+)
+def test_a_break_is_allowed_only_with_its_own_upgrade_step(changelog, allowed):
+    changed = copy.deepcopy(RELEASED)
+    del changed["paths"]["/api/v1/memories"]
+
+    assert (unannounced_breaks(changed, changelog) == []) is allowed
 
 
 @pytest.mark.parametrize(

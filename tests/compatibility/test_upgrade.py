@@ -7,15 +7,17 @@ from pathlib import Path
 import pytest
 
 from lifecycle.backup.restore import restore
-from lifecycle.export import load_export
-from memories.keys import create_key
-from tests.hub import Hub, run_jobs
-from tests.lifecycle.privacy.story import export, texts
-from tests.lifecycle.privacy.test_export import comparable
-from tests.lifecycle.privacy.traces import assert_sound, places_holding
+from lifecycle.export.load import load_export
+from memories.projects.keys import create_key
+from memories.vocabulary import Permission
+from tests.lifecycle.export.test_export import comparable
+from tests.support.hub import Hub, run_jobs
+from tests.support.story import export, texts
+from tests.support.traces import assert_sound, places_holding
 
 RELEASES = Path(__file__).parent / "releases"
 LEDGER_KEY, SUBJECT = "the key of the recorded ledgers", "ada"
+BACKUP_KEY = "the passphrase of the recorded backups"
 
 each_release = pytest.mark.parametrize("release", sorted(RELEASES.glob("*")), ids=lambda folder: folder.name)
 
@@ -27,6 +29,10 @@ def replies(hub):
         "revisions": [hub.get(f"/memories/{memory['id']}/revisions")["items"] for memory in memories],
         "reviews": hub.get("/reviews", subject=SUBJECT)["items"],
         "profile": hub.get("/profile", subject=SUBJECT),
+        "entities": hub.get("/entities", subject=SUBJECT)["items"],
+        "attributes": hub.get("/attributes", subject=SUBJECT),
+        "topics": hub.get("/policy")["topics"],
+        "webhooks": [webhook["url"] for webhook in hub.get("/webhooks")["items"]],
     }
 
 
@@ -47,16 +53,18 @@ def assert_recalls(hub):
 
 @each_release
 def test_a_released_backup_opens_whole_and_its_ledger_is_replayed(release, project, settings, tmp_path):
-    settings.MEDIA_ROOT, settings.LEDGER_KEY = tmp_path, LEDGER_KEY
+    settings.MEDIA_ROOT, settings.LEDGER_KEY, settings.BACKUP_KEY = tmp_path, LEDGER_KEY, BACKUP_KEY
+    (backup,), has_changes = release.glob("backup.*"), (release / "ledger" / "changes").exists()
 
-    restored = restore(str(release / "backup.zip"), ledger_at=str(release))
+    restored = restore(str(backup), ledger_at=str(release))
 
-    key, secret = create_key(project.name)
+    key, secret = create_key(project.name, Permission)
     hub, then = Hub(key.project, secret), json.loads((release / "replies.json").read_text())
     exported = json.loads((release / "export.json").read_text()) | {"exported_at": None}
     assert all(then.values()) and as_then(replies(hub), then) == then
     assert as_then(json.loads(export(hub)) | {"exported_at": None}, exported) == exported
     assert restored.deletions_repeated == 1 and places_holding("Zorblax") == set()
+    assert restored.withdrawals_repeated == bool(restored.forgetting_repeated) == has_changes
     assert hub.request("POST", "/observations", {"subject": "blocked", "text": "Back."}).status_code == 403
     run_jobs()
     assert texts(hub, "waiting") == ["The gate was painted green."]

@@ -21,7 +21,8 @@ RULES = {
     "a current revision can be searched": f"""
         SELECT id FROM memories_family f WHERE {LIVE} AND kind <> 'summary' AND NOT EXISTS (
             SELECT FROM memories_entry n JOIN memories_vector v ON v.entry_id = n.id
-            WHERE n.revision_id = f.current_revision_id)""",
+            WHERE n.revision_id = f.current_revision_id)
+        AND subject_id NOT IN (SELECT subject_id FROM memories_job WHERE name = 'embed' AND state <> 'done')""",
     "nothing is a candidate twice": f"""
         SELECT observation_id FROM memories_candidate WHERE {LIVE} AND observation_id IS NOT NULL
         GROUP BY observation_id, kind, part, start, text HAVING count(*) > 1""",

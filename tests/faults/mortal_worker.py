@@ -6,22 +6,23 @@ import sys
 import time
 from pathlib import Path
 
-from memories.inference.runtime import Graph
+from memories.inference.graph import Graph
 from memoryhub.cli import main
 
 HANGS, KILLS = "molasses", "hemlock"
 
 
-def run_mortally(graph, text, *arguments, run=Graph.run, **options):
+def run_mortally(graph, texts, *arguments, run=Graph.run_many, **options):
+    text = str(texts)
     if KILLS in text:
         os.kill(os.getpid(), signal.SIGKILL)
     if HANGS in text and not hung.exists():
         hung.touch()
         time.sleep(600)
-    return run(graph, text, *arguments, **options)
+    return run(graph, texts, *arguments, **options)
 
 
 if __name__ == "__main__":
     hung = Path(sys.argv.pop())
-    Graph.run = run_mortally
+    Graph.run_many = run_mortally
     main()

@@ -5,25 +5,24 @@ import random
 from collections import Counter
 from contextlib import contextmanager, suppress
 from datetime import timedelta
-from functools import cache
 
 import pytest
 from django.db import OperationalError, connection
 from django.utils import timezone
 
-from memories.inference.runtime import Graph
+from memories.inference.graph import Graph
+from memories.jobs.recovery import run_recovery
 from memories.jobs.runner import run_next
-from memories.jobs.sweep import sweep
-from memories.models import Candidate, Evidence, Job, JobState, Lane, Observation, Subject
+from memories.models import Candidate, Evidence, Job, JobState, Observation, QueueName, Subject
 from memoryhub.handlers import HANDLERS
 from tests.faults.invariants import tables_holding, violations
-from tests.hub import skip_back_off
+from tests.support.hub import skip_back_off
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
 QUICK_SAMPLE = 5
 WORD = "quillwort"
-CONVERSATION = ("I work at Alder Mills.", "ok thanks", f"I grow {WORD}.", "I now work at Birch Labs.")
+CONVERSATION = ("I work at Fenwick Dairy.", "okay, thank you", f"I grow {WORD}.", "I now work at Osprey Print.")
 
 
 class Tripwire:
@@ -52,8 +51,15 @@ def tripwires(monkeypatch, caplog):
     for package in ("memoryhub", "memories"):  # or the injected failures bury the counts
         caplog.set_level(logging.CRITICAL, package)
     sql, model = Tripwire(OperationalError), Tripwire(RuntimeError)
-    remembered = cache(Graph.run)  # the real models, asked once for each text
-    monkeypatch.setattr(Graph, "run", lambda *arguments, **options: model(remembered, *arguments, **options))
+    answers, run_tokens = {}, Graph.run_tokens
+
+    def remembered(*arguments):
+        """The real models, asked once for each input."""
+        if repr(arguments) not in answers:
+            answers[repr(arguments)] = run_tokens(*arguments)
+        return answers[repr(arguments)]
+
+    monkeypatch.setattr(Graph, "run_tokens", lambda *arguments: model(remembered, *arguments))
     with connection.execute_wrapper(sql):
         yield {"sql": sql, "model": model}
 
@@ -74,12 +80,12 @@ def work_until_idle():
     """As the workers and the sweep would, with leases and back-off running out at once."""
     for _ in range(4):
         with suppress(OperationalError):
-            while any(run_next(lane, HANDLERS) for lane in Lane):
+            while any(run_next(queue, HANDLERS) for queue in QueueName):
                 pass
             Job.objects.filter(state=JobState.RUNNING).update(lease_until=timezone.now() - timedelta(hours=1))
             if not Job.objects.pending().exists():
                 return
-            sweep()
+            run_recovery()
             skip_back_off()
     raise AssertionError("jobs are still pending")
 

@@ -3,11 +3,11 @@ import sys
 import pytest
 from django.utils import timezone
 
-from memories.jobs.sweep import sweep
-from memories.models import Job, JobState, Lane
+from memories.jobs.recovery import run_recovery
+from memories.models import Job, JobState, QueueName
 from memoryhub.embedded.supervisor import Supervisor
 from tests.faults.mortal_worker import HANGS, KILLS
-from tests.live import wait_until
+from tests.support.live import wait_until
 
 ATTEMPTS = 2
 
@@ -23,16 +23,16 @@ def run_until_idle(worker):
     supervisor = Supervisor([worker])
 
     def idle():
-        supervisor.tend()
-        sweep()
-        return not Job.objects.pending().filter(lane=Lane.EPISODES).exists()
+        supervisor.restart_ended()
+        run_recovery()
+        return not Job.objects.pending().filter(queue=QueueName.EPISODES).exists()
 
     wait_until(idle)
 
 
 def test_a_job_whose_worker_is_killed_is_finished_by_the_next_after_its_lease(worker, hub, tmp_path):
     observation = hub.send(event={"note": f"The {HANGS} arrived."})
-    wait_until(lambda: sweep() or (tmp_path / "hung").exists())
+    wait_until(lambda: run_recovery() or (tmp_path / "hung").exists())
     worker.process.kill()
     worker.process.wait()
     job = Job.objects.get(observation=observation)
@@ -46,7 +46,7 @@ def test_a_job_whose_worker_is_killed_is_finished_by_the_next_after_its_lease(wo
     assert len(hub.memories()) == 1
 
 
-def test_a_job_that_kills_every_worker_parks_and_later_jobs_go_on(worker, hub):
+def test_a_job_that_kills_every_worker_fails_and_later_jobs_go_on(worker, hub):
     deadly = hub.send(event={"note": f"The {KILLS} flowered."})
     later = hub.send(event={"note": "The roses flowered."})
     run_until_idle(worker)

@@ -10,9 +10,10 @@ import psutil
 import psycopg
 import pytest
 
-from tests.faults.invariants import tables_holding, violations
-from tests.faults.traffic import ERASED_WORD, SUBJECTS, Traffic, said, send
-from tests.live import PATIENCE_SECONDS, is_ready, running_hub, wait_until
+from tests.faults.invariants import violations
+from tests.faults.outcome import check_outcome, formed, wait_until_formed
+from tests.faults.traffic import Traffic, said, send
+from tests.support.live import PATIENCE_SECONDS, is_ready, running_hub, wait_until
 
 PROCESSES = ("episodes", "knowledge", "scheduler", "web", "valkey", "postgres")
 FAULTS = (*PROCESSES, "a web worker", "a database backend", "flush")
@@ -21,7 +22,7 @@ FAULTS_AT_ONCE = 5
 
 @pytest.fixture(scope="module")
 def live_hub():
-    # Enough attempts that no job parks for having met several of the kills.
+    # Enough attempts that no job fails for having met several of the kills.
     with running_hub(JOB_LEASE_SECONDS=2, JOB_BACKOFF_SECONDS=0.05, JOB_MAX_ATTEMPTS=20) as live_hub:
         yield live_hub
 
@@ -58,27 +59,6 @@ def inject(live_hub, fault):
             process.kill()
             return True
     return False
-
-
-def wait_until_formed(client, observation_id):
-    def done():
-        with suppress(httpx.TransportError):
-            return client.get(f"/observations/{observation_id}", params={"wait": 5}).json().get("status") == "done"
-
-    wait_until(done)
-
-
-def formed(database, observation_ids):
-    """For each observation: its status, its episodes, and the facts that cite it. Maintenance may add a pattern."""
-    rows = database.execute(
-        """SELECT o.id::text, o.status, count(*) FILTER (WHERE f.kind = 'episodic'),
-                  count(*) FILTER (WHERE f.kind = 'semantic' AND NOT f.derived)
-           FROM memories_observation o LEFT JOIN memories_evidence e ON e.observation_id = o.id
-           LEFT JOIN memories_revision r ON r.id = e.revision_id LEFT JOIN memories_family f ON f.id = r.family_id
-           WHERE o.id = ANY(%s::uuid[]) GROUP BY o.id""",
-        [list(observation_ids)],
-    )
-    return {row[0]: row[1:] for row in rows}
 
 
 def test_a_write_while_redis_is_down_is_accepted_and_formed_once(live_hub):
@@ -127,19 +107,7 @@ def test_random_kills_lose_nothing_double_nothing_and_revive_nothing(live_hub, p
     # The writes outpace workers that keep dying, so a long run leaves a long backlog.
     live_hub.settle(seconds=PATIENCE_SECONDS + 5 * wanted)
 
-    with live_hub.database() as database, live_hub.client() as client:
-        outcomes = formed(database, traffic.accepted)
-        for observation_id, (episodes, facts) in traffic.accepted.items():
-            assert outcomes[observation_id][:2] == ("done", episodes)
-            assert facts in (None, outcomes[observation_id][2])
-        stored = "SELECT count(*) FROM memories_observation o, memories_subject s WHERE s.id = o.subject_id AND "
-        assert database.execute(stored + "s.name = ANY(%s)", [list(SUBJECTS)]).fetchone() == (len(traffic.accepted),)
-        assert violations(database) == {}
-        assert {client.get(f"/erasures/{erasure}").json()["status"] for erasure in traffic.erasures} == {"done"}
-        assert tables_holding(database, ERASED_WORD) == []
-        assert client.get("/status").json()["failed_jobs"] == 0
-    logs = "".join(log.read_text() for log in live_hub.folder.logs.iterdir())
-    assert ERASED_WORD not in logs and "parcel" not in logs
+    check_outcome(live_hub, traffic)
     print(
         f"\n{injected.total()} faults {dict(injected)}: {len(traffic.accepted)} observations formed once each, "
         f"{traffic.recalls} recalls, {len(traffic.erasures)} erasures"

@@ -10,7 +10,7 @@ from itertools import count
 
 import httpx
 
-from tests.live import wait_until
+from tests.support.live import wait_until
 
 SUBJECTS = ("ana", "bo", "用户 7")
 ERASED_WORD = "quillwort"

@@ -82,3 +82,20 @@ def test_a_fact_that_another_family_has_replaced_is_replaced_at_its_end():
     revisions = [said(1, "Leeds", 1), said(2, "Leeds", 1, corrects=1, decision="supersession", valid_until=month(5))]
 
     assert replaced_at(revisions[0], timeline(revisions)) == month(5)
+
+
+def test_undoing_a_decided_change_leaves_one_period_which_a_correction_then_takes():
+    decided = {"actor": "op", "decision": "supersession"}
+    for changed_in in (1, 9):
+        revisions = [said(1, "Porto", 3), said(2, "Lyon", changed_in, **decided)]
+        revisions.append(said(3, "Porto", 3, corrects=2, actor="op", decision="revision"))
+        assert outline(timeline(revisions)) == [("Porto", 3, None)]
+        revisions.append(said(4, "Ur", 3, corrects=3, actor="op", decision="revision"))
+        assert outline(timeline(revisions)) == [("Ur", 3, None)]
+
+
+def test_a_revert_among_values_of_one_moment_is_current():
+    revisions = [said(number, text, 1) for number, text in enumerate(["a", "bb", "ccc"], 1)]
+    revisions.append(said(4, "a", 1, corrects=3, actor="op", decision="revision"))
+
+    assert current(timeline(revisions), month(2)).revision.number == 4

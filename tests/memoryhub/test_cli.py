@@ -1,12 +1,15 @@
 import re
 import runpy
 from importlib import metadata
+from pathlib import Path
 
 import pytest
 
 from memoryhub import environment
 from memoryhub.embedded.folder import StartupError
-from tests.live import ROOT, LiveHub
+from tests.support.live import ROOT, LiveHub
+
+LOOPBACK = ("127.0.0.1", "[::1]", "127.0.0.1")
 
 
 @pytest.fixture
@@ -35,23 +38,58 @@ def test_a_bad_setting_stops_any_command_with_one_line(stopped):
 
 
 @pytest.mark.parametrize("value", ["0", "-1", "nan", "inf", "soon"])
-@pytest.mark.parametrize("read", [environment.whole, environment.number])
-def test_a_number_must_be_finite_and_above_zero(monkeypatch, read, value):
-    monkeypatch.setenv("MEMORYHUB_LIMIT", value)
-    with pytest.raises(StartupError, match="MEMORYHUB_LIMIT must be"):
-        read("LIMIT", 1)
+@pytest.mark.parametrize("name", ["MEMORYHUB_RATE_LIMIT", "MEMORYHUB_LLM_TIMEOUT"])
+def test_a_number_must_be_finite_and_above_zero(monkeypatch, name, value):
+    monkeypatch.setenv(name, value)
+    with pytest.raises(StartupError, match=f"{name} must be a .*number above 0, not '{value}'"):
+        environment.read_environment()
 
 
-def test_a_word_may_be_in_any_case(monkeypatch):
-    monkeypatch.setenv("MEMORYHUB_SWITCH", "True")
-    assert environment.flag("SWITCH")
+@pytest.mark.parametrize(
+    ("name", "written", "value"),
+    [
+        ("HTTPS", "True", True),
+        ("HTTPS", "0", False),
+        ("LOG_LEVEL", "Debug", "DEBUG"),
+        ("INFERENCE_BACKEND", "TORCH", "torch"),
+        ("PORT", " 8080\r", 8080),
+        ("PORT", " ", 8000),
+        ("LLM_TIMEOUT", "0.5", 0.5),
+        ("LLM_MODEL", "null", "null"),
+        ("LLM_API_KEY", '["key"]', '["key"]'),
+        ("LLM_BASE_URL", "HTTP://localhost:11434/v1", "HTTP://localhost:11434/v1"),
+        ("MODEL_DIR", "~/models", (Path.home() / "models").resolve()),
+        ("MEDIA_ROOT", "~/kept", (Path.home() / "kept").resolve()),
+        ("ALLOWED_HOSTS", "a.example, b.example", ["localhost", *LOOPBACK, "a.example", "b.example"]),
+    ],
+)
+def test_a_setting_is_read_as_people_write_it(monkeypatch, name, written, value):
+    monkeypatch.setenv(f"MEMORYHUB_{name}".replace("MEDIA_ROOT", "STORAGE_DIR"), written)
+    assert runpy.run_path(ROOT / "memoryhub/settings.py")[name] == value
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "cache:hunter2@host",
+        "redis://:hunter2@one:26379,two:26379/0",
+        "redis+sentinel://:hunter2@one:26379",
+        "redis+sentinel://:hunter2@one:port/name",
+        "redis+sentinel://:hunter2@one,,two/name",
+        "redis+sentinel://:hunter2@one/name/first",
+    ],
+)
+def test_a_bad_redis_url_is_refused_without_being_quoted(monkeypatch, url):
+    monkeypatch.setenv("REDIS_URL", url)
+    with pytest.raises(StartupError, match=r"^REDIS_URL must look like redis://host:6379/0 or \S+/name/0\.$"):
+        environment.read_environment()
 
 
 @pytest.mark.parametrize("value", ["localhost:11434/v1", "sk-hunter2", "https://", "http://a b/v1"])
 def test_an_endpoint_that_is_no_url_is_refused_without_being_quoted(monkeypatch, value):
     monkeypatch.setenv("MEMORYHUB_LLM_BASE_URL", value)
     with pytest.raises(StartupError) as caught:
-        environment.endpoint("LLM_BASE_URL")
+        environment.read_environment()
     assert str(caught.value) == "MEMORYHUB_LLM_BASE_URL must look like https://api.example.com/v1."
 
 
@@ -74,6 +112,5 @@ def test_a_bad_database_url_is_refused_without_being_quoted(url):
 
 
 def test_the_settings_page_lists_exactly_the_settings():
-    source = "".join(file.read_text() for file in (ROOT / "memoryhub").rglob("settings.py"))
-    read = set(re.findall(r'\b(?:text|choice|endpoint|names|flag|whole|number)\(\s*"([A-Z0-9_]+)"', source))
+    read = {name for name, field in environment.Environment.model_fields.items() if not field.validation_alias}
     assert set(re.findall(r"^\| `MEMORYHUB_(\w+)`", (ROOT / "docs/settings.md").read_text(), re.MULTILINE)) == read

@@ -1,8 +1,8 @@
 from memories.jobs import presence
-from memories.models import ActiveModel, Lane
+from memories.models import ActiveModel, QueueName
 from memories.redis import get_redis
-from memoryhub.diagnosis import Verdict, diagnose
-from tests.live import LiveHub
+from memoryhub.ops.diagnosis import Health, diagnose
+from tests.support.live import LiveHub
 
 
 def findings():
@@ -22,19 +22,19 @@ def test_a_stopped_hub_is_told_how_to_start_and_to_fetch_its_models(tmp_path):
     assert "`memoryhub up`" in result.stdout and "`memoryhub prepare`" in result.stdout
 
 
-def test_a_lane_with_no_worker_is_named_by_the_doctor_and_the_probe(db, client):
+def test_a_queue_with_no_worker_is_named_by_the_doctor_and_the_probe(db, client):
     get_redis().delete(presence.KEY)
-    presence.announce("one", [Lane.EPISODES])
+    presence.announce("one", [QueueName.EPISODES])
     assert findings()["workers"].remedy == "Run `memoryhub worker --lanes bulk,knowledge`."
     reply = client.get("/readyz")
-    assert (reply.status_code, reply.json()["detail"]) == (503, "No worker serves these lanes: knowledge.")
-    presence.announce("two", [Lane.KNOWLEDGE])
+    assert (reply.status_code, reply.json()["detail"]) == (503, "No worker serves these queues: knowledge.")
+    presence.announce("two", [QueueName.KNOWLEDGE])
     assert client.get("/readyz").status_code == 200
 
 
 def test_an_llm_that_refuses_fails_its_check(db, llm):
     finding = findings()["llm"]
-    assert finding.verdict == Verdict.FAILED
+    assert finding.health == Health.FAILED
     assert "418" in finding.detail and "MEMORYHUB_LLM_BASE_URL" in finding.remedy
 
 

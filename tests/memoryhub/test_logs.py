@@ -6,7 +6,7 @@ import pytest
 from django.db import DataError, connection
 
 from memories.errors import JobError
-from memoryhub.logs import JsonFormatter
+from memoryhub.ops.logs import JsonFormatter
 
 WORD = "marzipan"
 

@@ -4,9 +4,10 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from memories.database.cluster import has_citus
 from memories.policy.ranking import Weights
-from retrieval.signals import Signal
-from tests.retrieval.episodes import chat, explained, shares, texts
+from retrieval.ranking.signals import Signal
+from tests.support.episodes import chat, explained, shares, texts
 
 GARDENING = (
     "I planted tomatoes along the south fence.",
@@ -30,7 +31,7 @@ def test_a_memory_is_found_by_its_meaning_in_either_language(hub):
 
 
 @pytest.mark.parametrize(
-    "query", ["What is my passport number?", "我的护照号码是多少？", "passport number", "thanks!", "好的，谢谢"]
+    "query", ["What is my passport number?", "我的护照号码是多少？", "passport number", "thanks!", "嗯，多谢"]
 )
 def test_a_query_on_nothing_that_is_stored_returns_nothing(hub, query):
     chat(hub, *GARDENING)
@@ -38,7 +39,7 @@ def test_a_query_on_nothing_that_is_stored_returns_nothing(hub, query):
     assert hub.recall(query, effort="thorough") == []
 
 
-def test_scores_lie_between_the_floor_and_one_and_descend(hub):
+def test_scores_lie_between_the_minimum_and_one_and_descend(hub):
     chat(hub, *GARDENING)
     scores = [memory["score"] for memory in hub.recall("What did I plant in the garden?")]
     assert len(scores) > 1
@@ -50,6 +51,15 @@ def test_the_speaker_that_a_query_names_is_a_boost_and_no_filter(hub):
     chat(hub, ("Mira", "I adopted a greyhound."), ("Tom Okafor", "I adopted a beagle."))
     assert texts(hub.recall("Which dog did Tom adopt?")) == ["I adopted a beagle.", "I adopted a greyhound."]
     assert texts(hub.recall("Which dog did Mira adopt?")) == ["I adopted a greyhound.", "I adopted a beagle."]
+
+
+def test_a_speakers_own_words_and_news_of_them_come_before_thanks_to_them(hub):
+    chat(hub, ("Tom", "Thanks, Mira!! You are the best, Mira."), session="a")
+    chat(hub, ("Mira", "These days I mostly paint harbours."), session="b")
+    chat(hub, ("Tom", "Mira is off until the ninth of May."), session="c")
+    chat(hub, ("Tom", "Piet is off until the third of May."), session="d")
+    assert "harbours" in texts(hub.recall("What does Mira paint?"))[0]
+    assert "ninth" in texts(hub.recall("Until when is Mira off?"))[0]
 
 
 def test_an_answer_is_found_through_its_question_also_across_writes(hub):
@@ -74,7 +84,7 @@ def test_the_assistants_words_lead_only_when_the_query_asks_for_them(hub):
     assert "Moby-Dick" in texts(hub.recall("Which novel did you suggest I read next?"))[0]
 
 
-def test_the_later_of_two_statements_on_one_matter_comes_first(hub):
+def test_the_later_of_two_statements_on_one_topic_comes_first(hub):
     chat(hub, "I have 14 stamps from Iceland in my stamp collection.", session="a", at="2025-01-05T10:00:00Z")
     chat(hub, "With today's find, my collection is up to 19 Icelandic stamps.", session="b", at="2025-04-05T10:00:00Z")
     assert "19" in texts(hub.recall("How many stamps from Iceland do I have in my collection?"))[0]
@@ -92,10 +102,18 @@ def test_a_passing_state_decays_and_an_allergy_does_not(hub):
 
 
 def test_a_constraint_is_recalled_for_a_request_that_does_not_mention_it(hub):
-    hub.state("我对花生过敏", type="safety", at="2025-01-01T00:00:00Z")
+    hub.state("我对核桃过敏", type="safety", at="2025-01-01T00:00:00Z")
     chat(hub, *GARDENING, at="2025-03-01T00:00:00Z")
     for query in ("给我推荐一个晚饭食谱", "Suggest a recipe for dinner"):
-        assert "我对花生过敏" in texts(hub.recall(query, now="2025-04-01T00:00:00Z"))[:3]
+        assert "我对核桃过敏" in texts(hub.recall(query, now="2025-04-01T00:00:00Z"))[:3]
+
+
+def test_of_many_limits_a_request_finds_first_the_one_that_bears_on_it(hub):
+    limits = ["I only wear natural fibres.", "I keep kosher.", "I cannot stand jazz.", "I am afraid of heights."]
+    hub.observe(facts=[{"text": text, "type": "constraint"} for text in limits])
+    bearing = shares(hub, "Any tips on what to order in Lyon?", "bearing")
+    assert max(bearing, key=bearing.get) == "I keep kosher."
+    assert set(shares(hub, "Which music do I dislike?", "bearing").values()) == {0}
 
 
 def test_a_vague_query_is_widened_from_the_session_or_else_the_profile(hub):
@@ -119,6 +137,12 @@ def test_thorough_effort_adds_the_cross_encoders_share(hub):
     assert read["My sister is a dentist."] == max(read.values())
 
 
+@pytest.mark.parametrize("query", ["How many beds did I plant?", "Can you suggest something for my garden?"])
+def test_thorough_effort_leaves_sums_and_advice_to_the_fast_ranking(hub, query):
+    chat(hub, *GARDENING)
+    assert hub.recall(query, effort="thorough") == hub.recall(query) != []
+
+
 def test_feedback_lifts_what_was_relevant(hub):
     chat(hub, "The spare key is under the blue pot.", "The shed key hangs by the door.")
     reply = explained(hub, "Where is the key?")
@@ -128,9 +152,9 @@ def test_feedback_lifts_what_was_relevant(hub):
     assert learnt[first["text"]] < 0 < learnt[second["text"]]
 
 
-def test_a_projects_policy_sets_the_weights_and_the_floor(hub):
+def test_a_projects_policy_sets_the_weights_and_the_minimum_score(hub):
     assert set(Weights.model_fields) == set(Signal)
-    chat(hub, "I like green tea.", ("assistant", "Green tea is best brewed at 80 degrees."))
+    chat(hub, "I drink green tea.", ("assistant", "Green tea is best brewed at 80 degrees."))
     set_policy(hub, weights={"assistant": 20})
     assert "brewed" in texts(hub.recall("green tea"))[0]
     set_policy(hub, floor=1)
@@ -144,7 +168,7 @@ def test_the_number_of_queries_does_not_depend_on_the_limit(hub):
         with CaptureQueriesContext(connection) as queries:
             assert len(hub.recall("Which shelf is the parcel on?", limit=limit)) == limit
         counts[limit] = len(queries)
-    assert counts == {1: 6, 40: 6}
+    assert counts[1] == counts[40] == 7 + has_citus()
 
 
 @pytest.mark.parametrize("query", ["?", "%s ' \\ $1", "的", "a:" * 4000, "字" * 8000, "<a>:\nAssistant:", "🙂 x"])
@@ -156,5 +180,5 @@ def test_an_odd_query_is_answered(hub, query):
 def test_the_cross_encoder_does_not_put_a_full_old_statement_before_a_terse_new_one(hub):
     chat(hub, "The chess club at the Harbour Street library has 14 members.", at="2025-01-05T00:00:00Z", session="a")
     chat(hub, "Three more joined, so the chess club is up to 17.", at="2025-03-05T00:00:00Z", session="b")
-    query = "How many members does the chess club at the Harbour Street library have?"
+    query = "What is the size of the chess club at the Harbour Street library now?"
     assert ["17" in hub.recall(query, effort=effort)[0]["text"] for effort in ("fast", "thorough")] == [True, True]

@@ -1,1 +1,4 @@
-"""A short story in two languages, sent through the real pipeline so that every page has something true to show."""
+"""Sample data for `memoryhub demo`, sent through the real pipeline.
+
+Start with `tell.tell_story`.
+"""

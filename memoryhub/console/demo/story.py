@@ -18,7 +18,7 @@ class Scene:
 
 
 @dataclass(frozen=True)
-class Question:
+class DemoQuestion:
     subject: str
     query: str
     # What the story's assistant replies, from which use is inferred; and a word that marks a relevant memory.
@@ -48,7 +48,7 @@ SCENES = [
         "Could you help me plan cold lunches? I'm allergic to sesame. I work at the Harbour Museum. "
         "What would keep until noon?",
         "Lentil salad and bean wraps both keep well, and I will leave out tahini.",
-        "ok thanks",
+        "okay, thank you",
     ),
     _chat(96, MAYA, "I have a greyhound called Biscuit. How far should we walk each day?", "Two short walks will do."),
     _chat(80, MAYA, "My favourite season is autumn. Where could I go hiking in October?"),
@@ -63,7 +63,7 @@ SCENES = [
     ),
     _chat(3, MAYA, "My favourite season is spring. What should I plant on the balcony?"),
     _chat(110, LIN, "我住在成都。周末想去附近爬山，有什么推荐吗？", "青城山坐高铁半小时就到，适合当天往返。"),
-    _chat(90, LIN, "我对芒果过敏。帮我挑几种适合夏天的甜品吧。", "冰粉和绿豆沙都不含芒果。", "好的，谢谢"),
+    _chat(90, LIN, "我对芒果过敏。帮我挑几种适合夏天的甜品吧。", "冰粉和绿豆沙都不含芒果。", "嗯，多谢"),
     _chat(70, LIN, "我养了一只鹦鹉，名字叫豆豆。它最近总是啄羽毛，怎么办？"),
     _chat(40, LIN, "我喜欢喝茉莉花茶。我的生日是三月八日。"),
     _chat(39, LIN, "不好意思，我说错了，我的生日是三月十八日。"),
@@ -83,14 +83,14 @@ SCENES = [
 ARCHIVE = {"messages": [{"role": "user", "content": "I am learning Portuguese. Which podcasts are slow enough?"}]}
 
 QUESTIONS = [
-    Question(MAYA, "Suggest a snack for my break", "Try apple slices: you are allergic to sesame.", "sesame"),
-    Question(MAYA, "Where do I work?", "You now work at the Botanic Garden.", "Botanic"),
-    Question(MAYA, "What coat should I buy for my dog?", "A greyhound like Biscuit needs a fleece.", "greyhound"),
-    Question(MAYA, "Which strings suit my cello?"),
-    Question(LIN, "我住在哪里？", "你现在住在厦门。", "厦门"),
-    Question(LIN, "我的鹦鹉可以吃什么水果？", "鹦鹉豆豆可以吃苹果，但要去籽。", "鹦鹉"),
-    Question(LIN, "What tea do I like?", wanted="茉莉"),
-    Question(TEAM, "How should a failed payment be retried?", "Retry twice, with an idempotency key.", "retr"),
-    Question(TEAM, "thanks"),
-    Question(GUEST, "What do I collect?"),
+    DemoQuestion(MAYA, "Suggest a snack for my break", "Try apple slices: you are allergic to sesame.", "sesame"),
+    DemoQuestion(MAYA, "Where do I work?", "You now work at the Botanic Garden.", "Botanic"),
+    DemoQuestion(MAYA, "What coat should I buy for my dog?", "A greyhound like Biscuit needs a fleece.", "greyhound"),
+    DemoQuestion(MAYA, "Which strings suit my cello?"),
+    DemoQuestion(LIN, "我住在哪里？", "你现在住在厦门。", "厦门"),
+    DemoQuestion(LIN, "我的鹦鹉可以吃什么水果？", "鹦鹉豆豆可以吃苹果，但要去籽。", "鹦鹉"),
+    DemoQuestion(LIN, "What tea do I like?", wanted="茉莉"),
+    DemoQuestion(TEAM, "How should a failed payment be retried?", "Retry twice, with an idempotency key.", "retr"),
+    DemoQuestion(TEAM, "thanks"),
+    DemoQuestion(GUEST, "What do I collect?"),
 ]

@@ -1,0 +1,4 @@
+"""The console's management command.
+
+Start with `commands.demo.Command.handle`.
+"""

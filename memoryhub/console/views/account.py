@@ -1,4 +1,4 @@
-"""What lies outside any project: signing in, the first page, theme and language."""
+"""Pages outside any project: sign-in, password, home, theme and language."""
 
 from enum import StrEnum
 

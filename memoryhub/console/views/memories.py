@@ -6,31 +6,36 @@ from uuid import UUID
 from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.utils.translation import gettext as _
 
-from memories.models import Evidence, Family, Review, Transition
-from memories.records import RevisionRecord, load_revisions
+from memories.history.merging import BY_HAND, merges_by_hand
+from memories.history.records import RevisionRecord, load_revisions
+from memories.models import Echo, Evidence, Family, Review, Transition
+from memories.vocabulary import Kind
 from memoryhub.console.access import GET_OR_POST, ConsoleRequest, needs
-from memoryhub.console.filters import MemoryFilters
+from memoryhub.console.forms.filters import MemoryFilters
 from memoryhub.console.listing import Listing
-from memoryhub.console.marking import Piece, word_diff
+from memoryhub.console.presentation.marking import TextRun, word_diff
+from memoryhub.console.presentation.sources import sources_of
 from memoryhub.console.roles import Ability
-from memoryhub.console.sources import sources_of
-from retrieval.log import where_recalled
+from retrieval.usage.deliveries import where_recalled
 
 MAX_SHOWN = 20
 RECALLS_SHOWN = 8
 
 
 @dataclass(frozen=True)
-class Change:
+class RevisionDiff:
     revision: RevisionRecord
-    pieces: list[Piece]
+    pieces: list[TextRun]
 
 
 @needs(Ability.VIEW, GET_OR_POST)
 def memories(request: ConsoleRequest) -> HttpResponse:
     families = Family.objects.in_project(request.project).select_related("subject", "current_revision")
-    return Listing(request, MemoryFilters, families.order_by("-created_at", "-id")).render("console/memories.html")
+    return Listing(request, MemoryFilters, families.order_by("-created_at", "-id")).render(
+        "console/memories.html", title=_("Memories"), intro=_("Facts, episodes and summaries, newest first.")
+    )
 
 
 @needs(Ability.VIEW)
@@ -49,19 +54,29 @@ def memory(request: ConsoleRequest, memory_id: UUID) -> HttpResponse:
         "most_shown": MAX_SHOWN,
         "derives_from": others.filter(pk__in=origins)[:MAX_SHOWN],
         "derivatives": others.filter(pk__in=outcomes)[:MAX_SHOWN],
+        "doubted_by": others.filter(pk=family.doubted_by_id).first() if family.doubted_by_id else None,
         "merged": others.filter(merged_into=family),
+        "unmergeable": set(
+            family.challenges.filter(BY_HAND, rival__merged_into=family).values_list("rival", flat=True)
+        ),
+        "can_unmerge": family.merged_into_id and merges_by_hand(family).exists(),
+        "is_abridged": family.kind == Kind.EPISODIC and family.current_revision.is_abridgement,
+        "echoed": others.filter(echoes__episode=family).distinct()[:MAX_SHOWN],
+        "echoes_deleted_fact": Echo.objects.filter(episode=family, fact=None).exists,
         "review": Review.objects.open().filter(Q(existing=family) | Q(rival=family)).first(),
-        "deliveries": where_recalled(family)[:RECALLS_SHOWN],
+        "deliveries": where_recalled(family, RECALLS_SHOWN),
         "transitions": Transition.objects.filter(memory_id=family.pk).order_by("-pk")[:MAX_SHOWN],
     }
     return render(request, "console/memory.html", context)
 
 
-def _changes(revisions: list[RevisionRecord]) -> list[Change]:
+def _changes(revisions: list[RevisionRecord]) -> list[RevisionDiff]:
     """Each revision against the one that it corrects, or else the one that arrived before it."""
     texts = {revision.revision: revision.text for revision in revisions}
-    changes: list[Change] = []
+    changes: list[RevisionDiff] = []
     for revision in revisions:
         earlier = texts.get(revision.corrects or 0) or (changes[-1].revision.text if changes else None)
-        changes.append(Change(revision, word_diff(earlier, revision.text) if earlier else [Piece(revision.text)]))
+        changes.append(
+            RevisionDiff(revision, word_diff(earlier, revision.text) if earlier else [TextRun(revision.text)])
+        )
     return changes

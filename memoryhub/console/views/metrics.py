@@ -1,10 +1,11 @@
-"""The dashboard's figures for Prometheus. They are read from PostgreSQL, so every process gives the same answer."""
+"""The dashboard's metrics for Prometheus. They are read from PostgreSQL, so every process gives the same answer."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.utils import timezone
 from django.utils.crypto import constant_time_compare
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
@@ -12,9 +13,16 @@ from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_l
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from memories.models import Lane, Project
-from memoryhub.console.overview import DEFAULT_WINDOW, Overview, first_try, overview_of, success, unserved_lanes
-from retrieval.tallies import Window
+from memories.models import Project, QueueName
+from memoryhub.console.presentation.overview import (
+    DEFAULT_WINDOW,
+    Overview,
+    first_try,
+    overview_of,
+    success,
+    unserved_queues,
+)
+from retrieval.usage.rollups import Window
 
 
 @dataclass(frozen=True)
@@ -26,7 +34,7 @@ class Sample:
     labels: dict[str, str] = field(default_factory=dict)
 
 
-class Figures(Collector):
+class ProjectMetrics(Collector):
     def __init__(self, window: Window) -> None:
         self.window = window
 
@@ -40,9 +48,9 @@ class Figures(Collector):
         return list(families.values())
 
     def _samples(self) -> Iterator[tuple[dict[str, str], Sample]]:
-        unserved = unserved_lanes()
-        for lane in Lane:
-            yield {"lane": lane}, Sample("lane_live", "1 where a worker serves the lane.", lane not in unserved)
+        unserved = unserved_queues()
+        for queue in QueueName:
+            yield {"lane": queue}, Sample("lane_live", "1 where a worker serves the queue.", queue not in unserved)
         for project in Project.objects.order_by("name"):
             overview = overview_of(project, self.window)
             for sample in _present(overview):
@@ -62,13 +70,19 @@ def metrics(request: HttpRequest) -> HttpResponse:
     if (period := request.GET.get("period", DEFAULT_WINDOW)) not in list(Window):
         return JsonResponse({"detail": f"period: must be one of {', '.join(Window)}"}, status=422)
     registry = CollectorRegistry()
-    registry.register(Figures(Window(period)))
+    registry.register(ProjectMetrics(Window(period)))
     return HttpResponse(generate_latest(registry), content_type=CONTENT_TYPE_LATEST)
 
 
 def _present(overview: Overview) -> Iterator[Sample]:
     yield Sample("pending_jobs", "Jobs that are waiting, running or retrying.", overview.backlog.pending_jobs)
     yield Sample("failed_jobs", "Jobs that used up their attempts.", overview.backlog.failed_jobs)
+    yield Sample("retrying_jobs", "Jobs held up by an outage or an error.", overview.backlog.retrying_jobs)
+    for holdup in overview.backlog.holdups:
+        seconds = (timezone.now() - holdup.since).total_seconds()
+        yield Sample("holdup_seconds", "Since the first of the jobs held up began.", seconds, {"cause": holdup.cause})
+    oldest = overview.backlog.oldest_unformed_seconds or 0
+    yield Sample("oldest_unformed_seconds", "The age of the oldest pending live write, or 0.", oldest)
     yield Sample("open_reviews", "Contradictions that wait for a person.", overview.backlog.open_reviews)
     yield Sample("erasures_due", "Erasures that have not finished.", overview.erasures_due)
     yield Sample("erasures_overdue", "Unfinished erasures past their due date.", overview.erasures_overdue)
@@ -78,10 +92,10 @@ def _present(overview: Overview) -> Iterator[Sample]:
 
 def _writes(overview: Overview) -> Iterator[Sample]:
     writes = overview.writes
-    yield Sample("write_success_ratio", "Observations fully formed, of those finished.", success(writes).value)
-    yield Sample("write_first_try_ratio", "Formed with no retry, of those finished.", first_try(writes).value)
-    for status, count in {"done": writes.done, "failed": writes.failed, "pending": writes.pending}.items():
-        yield Sample("observations", "Observations received.", count, {"status": status})
+    yield Sample("write_success_ratio", "Formed in time, of those finished or late.", success(writes).value)
+    yield Sample("write_first_try_ratio", "Formed in time with no retry, of the same.", first_try(writes).value)
+    for status in ("done", "late", "failed", "pending"):
+        yield Sample("observations", "Observations received.", getattr(writes, status), {"status": status})
     for percentile, wait in {"50": overview.waits.median, "95": overview.waits.p95}.items():
         seconds = None if wait is None else wait.total_seconds()
         yield Sample("recallable_after_seconds", "From receipt until recallable.", seconds, {"percentile": percentile})

@@ -1,1 +1,4 @@
-"""Importing history from files: source -> a reader for each format -> entries -> observations."""
+"""Importing history from files: read records, convert each to observations, and store the new ones.
+
+Start with `load.batches`, then `formats.read_record`.
+"""

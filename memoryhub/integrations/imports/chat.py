@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 
 from memories.errors import Invalid
-from memories.inputs import parse
-from memories.observation_input import MessageInput
 from memoryhub.integrations.imports.entries import (
     Conversation,
     Fields,
@@ -15,8 +13,10 @@ from memoryhub.integrations.imports.entries import (
     filled,
     identifier_of,
     list_of,
+    message_of,
     problem,
     time_of,
+    within_limit,
 )
 from memoryhub.integrations.messages import INSTRUCTIONS, WORDS, storable_message
 
@@ -30,14 +30,20 @@ def is_message(value: object) -> bool:
 
 
 def stands_alone(value: object) -> bool:
-    """A message that says whose it is or where it belongs, as a row of a table does."""
+    """Whether a message names its own subject or session, as a row of a table does."""
     return isinstance(value, dict) and any(filled(value, *SUBJECT_FIELDS, *SESSION_FIELDS))
+
+
+def is_chat(record: Fields) -> bool:
+    """A list of users has roles too, so some message must also have a field for its words."""
+    listed = record.get("messages", [record])
+    return isinstance(listed, list) and any(is_message(each) and not each.keys().isdisjoint(WORDS) for each in listed)
 
 
 def read_chat(record: Fields) -> Conversation:
     if "messages" not in record:
         return Conversation(Format.CHAT, identifier_of(record, *SESSION_FIELDS), None, list(_messages([record])))
-    messages = list(_messages(list_of(record["messages"], "messages")))
+    messages = list(_messages(within_limit(list_of(record["messages"], "messages"), "messages")))
     return Conversation(
         Format.CHAT, identifier_of(record, *SESSION_FIELDS, "id"), time_of(record, *TIME_FIELDS), messages
     )
@@ -54,6 +60,6 @@ def _messages(listed: list[object]) -> Iterator[Message | Problem]:
             if not any(field in message for field in WORDS):
                 raise Invalid("content", "is missing, and a message's text is read from no other field")
             body = storable_message({**message, "role": role}) | {"id": identifier_of(message, "id")}
-            yield Message(position, parse(MessageInput, body), time_of(message, *TIME_FIELDS))
+            yield message_of(position, body, time_of(message, *TIME_FIELDS))
         except Invalid as error:
             yield problem(position, error)

@@ -1,11 +1,9 @@
-"""A conversation of a ChatGPT export: a tree, of which the person kept one branch."""
+"""Reading a conversation of a ChatGPT export. It is a tree, and only the current branch is imported."""
 
-import re
 from collections.abc import Iterator
 
 from memories.errors import Invalid
-from memories.inputs import parse
-from memories.observation_input import MessageInput
+from memoryhub.integrations.imports.chatgpt_marks import CITATION, as_shown
 from memoryhub.integrations.imports.entries import (
     Conversation,
     Fields,
@@ -15,23 +13,31 @@ from memoryhub.integrations.imports.entries import (
     fields_of,
     identifier_of,
     list_of,
+    message_of,
     problem,
     time_of,
+    within_limit,
 )
 
 SPOKEN = ("text", "multimodal_text")
-# The page turns these into links to its sources.
-CITATION = re.compile("【[^【】†]{1,20}†[^【】]{0,200}】|\ue200(?:file)?cite\ue202[^\ue200\ue201]{0,500}\ue201")
+
+
+def is_chatgpt(record: Fields) -> bool:
+    mapping = record["mapping"]
+    return isinstance(mapping, dict) and any(isinstance(node, dict) and "message" in node for node in mapping.values())
 
 
 def read_chatgpt(record: Fields) -> Conversation:
+    if record.get("is_do_not_remember"):
+        raise Invalid("is_do_not_remember", "the person asked that this conversation not be remembered")
     mapping = fields_of(record["mapping"], "mapping")
     nodes = {name: fields_of(node, "a node of mapping") for name, node in mapping.items() if node is not None}
     return Conversation(
         Format.CHATGPT,
         identifier_of(record, "conversation_id", "id"),
         time_of(record, "create_time"),
-        list(_messages(_kept_branch(nodes, identifier_of(record, "current_node")))),
+        list(_messages(within_limit(_kept_branch(nodes, identifier_of(record, "current_node")), "mapping"))),
+        as_shown,
     )
 
 
@@ -59,12 +65,12 @@ def _messages(branch: list[Fields]) -> Iterator[Message | Problem]:
         position = f"message {number}"
         try:
             message = fields_of(value, "message")
-            role = fields_of(message.get("author"), "author").get("role")
+            role = str(fields_of(message.get("author"), "author").get("role")).strip().lower()
             if role not in ("system", "tool") and _was_shown(message):
                 text = _text(fields_of(message.get("content") or {}, "content"))
                 text = CITATION.sub("", text) if role == "assistant" else text
-                body = parse(MessageInput, {"role": role, "content": text, "id": identifier_of(message, "id")})
-                yield Message(position, body, time_of(message, "create_time"))
+                body = {"role": role, "content": text, "id": identifier_of(message, "id")}
+                yield message_of(position, body, time_of(message, "create_time"))
         except Invalid as error:
             yield problem(position, error)
 

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 
 from memories.errors import Invalid
-from memories.inputs import parse
-from memories.observation_input import MessageInput
+from memoryhub.integrations.imports.claude_memory import is_claude_memory, read_claude_memory
 from memoryhub.integrations.imports.entries import (
     Conversation,
     Fields,
@@ -14,15 +13,26 @@ from memoryhub.integrations.imports.entries import (
     fields_of,
     identifier_of,
     list_of,
+    message_of,
     problem,
     time_of,
+    within_limit,
 )
 
 NO_PARENT = "00000000-0000-4000-8000-000000000000"
 
 
+def is_claude(record: Fields) -> bool:
+    if "chat_messages" not in record:
+        return is_claude_memory(record)
+    listed = record["chat_messages"]
+    return listed == [] or (isinstance(listed, list) and any(isinstance(m, dict) and "sender" in m for m in listed))
+
+
 def read_claude(record: Fields) -> Conversation:
-    listed = list_of(record["chat_messages"], "chat_messages")
+    if "chat_messages" not in record:
+        return read_claude_memory(record)
+    listed = within_limit(list_of(record["chat_messages"], "chat_messages"), "chat_messages")
     kept = _kept_branch(listed, identifier_of(record, "current_leaf_message_uuid"))
     return Conversation(
         Format.CLAUDE, identifier_of(record, "uuid", "id"), time_of(record, "created_at"), list(_messages(listed, kept))
@@ -30,7 +40,7 @@ def read_claude(record: Fields) -> Conversation:
 
 
 def _kept_branch(listed: list[object], leaf: str | None) -> list[int]:
-    """Back from the leaf, or from the last message. One that names no known parent follows the one before it."""
+    """The indexes of the current branch. A message with no known parent follows the one before it."""
     messages = [value if isinstance(value, dict) else {} for value in listed]
     places = {identifier_of(message, "uuid"): place for place, message in enumerate(messages)}
     places.pop(None, None)
@@ -55,7 +65,7 @@ def _messages(listed: list[object], kept: list[int]) -> Iterator[Message | Probl
                 raise Invalid("sender", "must be human or assistant")
             role = "assistant" if sender == "assistant" else "user"
             body = {"role": role, "content": _content(message), "id": identifier_of(message, "uuid")}
-            yield Message(position, parse(MessageInput, body), time_of(message, "created_at"))
+            yield message_of(position, body, time_of(message, "created_at"))
         except Invalid as error:
             yield problem(position, error)
 

@@ -1,4 +1,4 @@
-"""What a reader makes of a record: observations, each with a key that a second run arrives at again."""
+"""Converting records to observations, each with a stable key that makes a second import skip it."""
 
 import hashlib
 import json
@@ -7,19 +7,22 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 from functools import cache
+from typing import TypeVar
 
 from pydantic.alias_generators import to_camel
 
 from memories.errors import Invalid
+from memories.ingest.schemas import MessageInput, ObservationInput
 from memories.inputs import MAX_BODY_BYTES, parse
-from memories.observation_input import MessageInput, ObservationInput
 from memoryhub.integrations.times import TICK, read_time
 
 Fields = Mapping[str, object]
+Item = TypeVar("Item")
 
 # A character takes up to four bytes.
 MAX_PIECE_LENGTH = MAX_BODY_BYTES // 4
 OPENING_MESSAGES = 2
+MAX_MESSAGES = 25_000
 
 
 class Format(StrEnum):
@@ -30,13 +33,24 @@ class Format(StrEnum):
     MEMORYHUB = "memoryhub"
 
 
+# The first of these fields that a record has decides, so a format's own field goes before the general ones.
+FORMAT_BY_FIELD = {
+    "mapping": Format.CHATGPT,
+    "chat_messages": Format.CLAUDE,
+    **dict.fromkeys(("conversations_memory", "project_memories", "memory_files"), Format.CLAUDE),
+    "memory": Format.MEM0,
+    "messages": Format.CHAT,
+    "role": Format.CHAT,
+}
+
+
 class NoSubject(Invalid):
     def __init__(self) -> None:
         super().__init__("subject", "the record does not say whose it is, so name a subject for the import")
 
 
 @dataclass(frozen=True)
-class Entry:
+class ImportEntry:
     key: str
     given: ObservationInput
     position: str = ""
@@ -44,16 +58,19 @@ class Entry:
 
 @dataclass(frozen=True)
 class Problem:
-    """Says where and why, and never quotes the file."""
+    """The position and cause of a skipped record. It never quotes the file."""
 
     position: str
     cause: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Message:
     position: str
-    body: MessageInput
+    role: str
+    id: str | None
+    name: str | None
+    text: str
     time: datetime | None
 
 
@@ -63,10 +80,12 @@ class Conversation:
     id: str | None
     started_at: datetime | None
     messages: list[Message | Problem]
+    # Applied to a text once its key is made. So a change in it does not make a stored or deleted message look new.
+    as_shown: Callable[[str], str] = str
 
 
 def filled(fields: Fields, *names: str) -> Iterator[tuple[str, object]]:
-    """Those of the fields that hold something, also as JavaScript spells them: `createdAt` for `created_at`."""
+    """Yield the named fields that are not empty, also accepting camel case: `createdAt` for `created_at`."""
     for name in names:
         for spelling in _spellings(name):
             if fields.get(spelling) not in (None, ""):
@@ -106,6 +125,18 @@ def list_of(value: object, name: str) -> list[object]:
     return value or []
 
 
+def within_limit(messages: list[Item], name: str) -> list[Item]:
+    if len(messages) > MAX_MESSAGES:
+        raise Invalid(name, f"a conversation may have {MAX_MESSAGES:,} messages: split it into several")
+    return messages
+
+
+def message_of(position: str, body: Fields, time: datetime | None) -> Message:
+    """Validate a message as the API would, and keep only its text, to save memory."""
+    given = parse(MessageInput, body)
+    return Message(position, given.role, given.id, given.name, given.text, time)
+
+
 def problem(position: str, error: Exception) -> Problem:
     return Problem(position, str(error).replace("a lone surrogate", "half a character, or bytes that are not UTF-8"))
 
@@ -114,11 +145,11 @@ def digest(*values: object) -> str:
     return hashlib.sha256(json.dumps(values, default=str).encode()).hexdigest()
 
 
-def entries_of(conversation: Conversation, subject: str | None) -> Iterator[Entry | Problem]:
-    """One observation a message: each keeps its own time, and a conversation that has grown adds only its new ones."""
+def entries_of(conversation: Conversation, subject: str | None) -> Iterator[ImportEntry | Problem]:
+    """Yield one observation per message, so that each keeps its time and a later import adds only new ones."""
     if subject is None:
         raise NoSubject
-    messages = [item for item in conversation.messages if isinstance(item, Message) and item.body.text.strip()]
+    messages = [item for item in conversation.messages if isinstance(item, Message) and item.text.strip()]
     yield from (item for item in conversation.messages if isinstance(item, Problem))
 
     # A conversation with no id is known by its start, and a message with none by all that led up to it.
@@ -126,16 +157,20 @@ def entries_of(conversation: Conversation, subject: str | None) -> Iterator[Entr
     session = conversation.id or f"import-{digest(history, *map(_identity, messages[:OPENING_MESSAGES]))[:16]}"
     for message, moment in zip(messages, _moments(messages, conversation.started_at), strict=True):
         history = digest(history, _identity(message))
-        known_by = (conversation.id, message.body.id) if conversation.id and message.body.id else history
-        for number, piece in enumerate(pieces(message.body.text)):
+        known_by = (conversation.id, message.id) if conversation.id and message.id else history
+        for number, piece in enumerate(pieces(message.text)):
+            if not (text := conversation.as_shown(piece)).strip():
+                continue
             given = {
                 "subject": subject,
                 "session": session,
                 "observed_at": moment and moment + number * TICK,
                 "metadata": {"imported_from": conversation.format.value},
-                "messages": [message.body.model_dump(include={"role", "id", "name"}) | {"content": piece}],
+                "messages": [{"role": message.role, "id": message.id, "name": message.name, "content": text}],
             }
-            yield Entry(digest(subject, known_by, number, piece), parse(ObservationInput, given), message.position)
+            yield ImportEntry(
+                digest(subject, known_by, number, piece), parse(ObservationInput, given), message.position
+            )
 
 
 def pieces(text: str) -> Iterator[str]:
@@ -157,7 +192,7 @@ def _spellings(name: str) -> tuple[str, ...]:
 
 
 def _identity(message: Message) -> tuple[object, ...]:
-    return message.body.role, message.body.name, message.body.text, _instant(message.time)
+    return message.role, message.name, message.text, _instant(message.time)
 
 
 def _instant(moment: datetime | None) -> int | None:
@@ -165,7 +200,7 @@ def _instant(moment: datetime | None) -> int | None:
 
 
 def _moments(messages: Iterable[Message], started_at: datetime | None) -> Iterator[datetime | None]:
-    """A message with no time of its own, or the same as the last, comes a tick later, which keeps the order."""
+    """Yield each message's time. A missing or repeated time is advanced by a microsecond to keep the order."""
     stated = started_at or next(filter(None, (message.time for message in messages)), None)
     ticks = -1
     for message in messages:

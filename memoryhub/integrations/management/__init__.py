@@ -1,0 +1,4 @@
+"""The integrations' management commands.
+
+Start with `Command.handle` in `commands/import.py`.
+"""

@@ -4,20 +4,30 @@ import ast
 from contextlib import suppress
 from uuid import UUID
 
-from lifecycle.deletion import delete_memory, delete_observation
-from lifecycle.erasure import request_erasure
+from django.db.models import Q
+
+from lifecycle.privacy.deletion.delete import delete_memory, delete_observation
+from lifecycle.privacy.erasure.request import request_erasure
 from memories.errors import Invalid, NotFound
-from memories.models import ApiKey, Family, Observation, Subject
-from memoryhub.api.access import ApiRequest
+from memories.models import Family, Observation, Subject
+from memories.models.observation import RUN
+from memoryhub.api.access import ApiRequest, Caller
 from memoryhub.integrations.calls import body_of
-from memoryhub.integrations.mem0.owners import ID_FIELDS, Owner
+from memoryhub.integrations.mem0.owners import (
+    HAS_NO_USER,
+    ID_FIELDS,
+    MEMORY_HAS_AGENT_ID,
+    OBSERVATION_HAS_AGENT_ID,
+    Owner,
+)
+from memoryhub.integrations.mem0.runs import only_in_run
 from memoryhub.integrations.mem0.shapes import BatchDelete, merged_ids, read
 
 MAX_FILTER_LENGTH = 2000
 
 
 def delete(request: ApiRequest, id: UUID) -> object:
-    """`delete_linked` needs no reading: the earlier versions are revisions, and go with the memory."""
+    """Delete a memory. `delete_linked` is ignored: earlier versions are revisions, which are always deleted too."""
     delete_memory(Family.objects.find(request.auth.project, id), actor=str(request.auth))
     return {"message": "Memory deleted successfully!"}
 
@@ -36,7 +46,7 @@ def delete_all(request: ApiRequest) -> object:
         raise Invalid("body", "this route takes its scope from the query alone")
     if any(len(values) > 1 for _, values in request.GET.lists()):
         raise Invalid("query", "give each of user_id, agent_id, app_id and run_id at most once")
-    given: dict[str, object] = {name: request.GET[name] for name in request.GET if name != "filters"}
+    given: dict[str, object] = {name: request.GET[name] for name in request.GET if name not in ("filters", "source")}
     filters = _literal(request.GET["filters"]) if "filters" in request.GET else None
     _delete_owned(request.auth, read(Owner, merged_ids(given, filters)))
     return {"message": "Memories deleted successfully!"}
@@ -58,19 +68,32 @@ def _literal(text: str) -> object:
     raise Invalid("filters", "it cannot be read: pass user_id, agent_id, app_id or run_id as arguments")
 
 
-def _delete_owned(key: ApiKey, owner: Owner) -> None:
+def _delete_owned(key: Caller, owner: Owner) -> None:
     project, actor = key.project, str(key)
     is_whole_subject = len(owner.model_dump(exclude_none=True)) == 1
-    if is_whole_subject and Subject.objects.in_project(project).filter(name=owner.subject).exists():
+    if is_whole_subject and Subject.objects.called(project, owner.subject).exists():
         request_erasure(project, owner.subject, actor=actor)
     if not owner.scope:
         return
 
-    owned = {"scope__contains": owner.scope} | ({"subject__name": owner.user_id} if owner.user_id else {})
-    for observation in Observation.objects.in_project(project).filter(**owned).defer("content").iterator():
+    owned = Q(scope__contains={key: name for key, name in owner.scope.items() if key != RUN})
+    if owner.user_id:
+        owned &= Q(subject__name=owner.user_id)
+    elif owner.agent_id:
+        owned &= HAS_NO_USER
+    observations = Observation.objects.in_project(project).filter(owned)
+    families = Family.objects.in_project(project).filter(owned)
+    if owner.run_id:
+        observations = observations.filter(scope__contains={RUN: owner.run_id})
+        families = families.filter(only_in_run(owner.run_id))
+    if owner.agent_id:
+        observations, families = observations.filter(OBSERVATION_HAS_AGENT_ID), families.filter(MEMORY_HAS_AGENT_ID)
+    # Read first, since it is a memory's observations that give it an agent id.
+    memory_ids = list(families.values_list("pk", flat=True))
+    for observation in observations.defer("content").iterator():
         with suppress(NotFound):
             delete_observation(observation, actor=actor)
     # An edited memory also rests on its edit, and so outlives its observations.
-    for family in Family.objects.in_project(project).filter(**owned).iterator():
+    for memory_id in memory_ids:
         with suppress(NotFound):
-            delete_memory(family, actor=actor)
+            delete_memory(Family.objects.find(project, memory_id), actor=actor)

@@ -1,18 +1,40 @@
-"""mem0's four ids in our terms: the user is the subject, and the agent, the app and the run are scope."""
+"""mem0's four ids in our terms: the user is the subject, and the agent, the app and the run are scope.
+
+As on mem0's platform, what is extracted from a user's messages has no agent id, whichever agent heard it. Only a fact
+that was stated directly has both, and even that is not reached by the agent's name without the user's.
+"""
 
 from typing import Annotated, Self
 
+from django.db.models import Exists, OuterRef, Q
 from pydantic import AfterValidator, BeforeValidator, model_validator
 
 from memories.inputs import Identifier, Input
+from memories.models import Evidence
+from memories.models.observation import RUN
+from memories.vocabulary import Form
 from memoryhub.integrations.calls import digits_as_text
 
 # In the order in which they stand in for a missing user.
-SCOPE_KEYS = {"agent_id": "agent", "app_id": "app", "run_id": "run"}
+SCOPE_KEYS = {"agent_id": "agent", "app_id": "app", "run_id": RUN}
 ID_FIELDS = ("user_id", *SCOPE_KEYS)
 WILDCARD = "*"
 # Memories with no user belong to a subject such as "mem0:agent:planner".
 STAND_IN = "mem0:"
+
+# Of a memory or an observation.
+HAS_NO_USER = Q(subject__name__startswith=STAND_IN)
+# Whether the agent in the scope is also the `agent_id`: of an observation, and of a memory.
+OBSERVATION_HAS_AGENT_ID = HAS_NO_USER | Q(form=Form.FACTS)
+MEMORY_HAS_AGENT_ID = HAS_NO_USER | Q(
+    Exists(
+        Evidence.objects.filter(
+            revision__family=OuterRef("pk"),
+            observation__form=Form.FACTS,
+            observation__scope__has_key=SCOPE_KEYS["agent_id"],
+        )
+    )
+)
 
 
 def _one_name(name: str) -> str:
@@ -52,6 +74,7 @@ class Owner(Input):
         return {"subject": self.subject, "scope": self.scope, "session": self.run_id}
 
 
-def ids_of(subject: str, scope: dict[str, str]) -> dict[str, str | None]:
+def ids_of(subject: str, scope: dict[str, str], *, has_agent_id: bool) -> dict[str, str | None]:
+    ids = {field: scope.get(key) for field, key in SCOPE_KEYS.items()}
     user = None if subject.startswith(STAND_IN) else subject
-    return {"user_id": user} | {field: scope.get(key) for field, key in SCOPE_KEYS.items()}
+    return {"user_id": user} | ids | ({} if has_agent_id else {"agent_id": None})

@@ -1,53 +1,39 @@
-"""add, its event, update and feedback."""
+"""add, update and feedback."""
 
 from uuid import UUID
 
-from memories.editing import edit_memory, replace_metadata
 from memories.errors import Invalid
+from memories.history.editing import edit_memory, replace_metadata
+from memories.history.expiry import set_end
+from memories.ingest.observe import observe
+from memories.ingest.schemas import MessageInput, ObservationInput
 from memories.inputs import parse
-from memories.models import ApiKey, Family, Observation, ObservationStatus
-from memories.observation_input import MessageInput, ObservationInput
-from memories.observe import observe
-from memories.vocabulary import Decision, Permission
-from memoryhub.api.access import ApiRequest
+from memories.models import Family
+from memoryhub.api.access import ApiRequest, Caller
 from memoryhub.integrations.calls import body_of
 from memoryhub.integrations.mem0 import reading
-from memoryhub.integrations.mem0.memories import listed, shown
+from memoryhub.integrations.mem0.events import outcomes
 from memoryhub.integrations.mem0.owners import Owner
-from memoryhub.integrations.mem0.shapes import Add, BatchUpdate, Update, Verdict, read
-from memoryhub.integrations.messages import INSTRUCTIONS, storable_message
+from memoryhub.integrations.mem0.shapes import Add, BatchUpdate, FeedbackRequest, Update, read
+from memoryhub.integrations.messages import INSTRUCTIONS, TOOL_ROLES, storable_message
 from memoryhub.waiting import wait_for
-from retrieval.feedback import give_feedback
-from retrieval.models import Delivery
+from retrieval.usage.deliveries import where_recalled
+from retrieval.usage.feedback import give_feedback
 
 WAIT_SECONDS = 15
-STATUSES = {
-    ObservationStatus.PENDING: ("PENDING", "The memories are being formed."),
-    ObservationStatus.DONE: ("SUCCEEDED", "The memories are formed."),
-    ObservationStatus.FAILED: ("FAILED", "Forming the memories failed; the console's jobs page says why."),
-}
-EVENTS = {
-    Decision.NEW: "ADD",
-    Decision.CONTRADICTION: "ADD",
-    Decision.DUPLICATE: "NOOP",
-    Decision.REINFORCEMENT: "NOOP",
-}
 
 
 def add(request: ApiRequest) -> object:
     """Waits for the memories where it can, since code written for mem0 searches straight after it adds."""
     given = read(Add, body_of(request))
-    fields = parse(Owner, given.ids).place | {"observed_at": given.timestamp, "metadata": given.metadata}
-    observation = observe(request.auth.project, parse(ObservationInput, fields | _content(given)))
+    fields = parse(Owner, given.ids).place | {"observed_at": given.observed_at, "metadata": given.metadata}
+    inputs = [parse(ObservationInput, fields | content) for content in _contents(given)]
+    guidance = given.guidance(request.auth.project.policy)
+    project, end = request.auth.project, given.expiration_date
+    *_, observation = [observe(project, one, guidance=guidance, valid_until=end) for one in inputs]
     if not given.async_mode:
         wait_for(observation, WAIT_SECONDS)
-    return _event(request.auth, observation)
-
-
-def event(request: ApiRequest, id: UUID) -> object:
-    observation = Observation.objects.find(request.auth.project, id)
-    times = {"created_at": observation.received_at, "completed_at": observation.finished_at}
-    return {"id": observation.pk, "event_type": "ADD", **_event(request.auth, observation), **times}
+    return outcomes(request.auth, [observation])[0]
 
 
 def update(request: ApiRequest, id: UUID) -> object:
@@ -65,46 +51,37 @@ def batch_update(request: ApiRequest) -> object:
 
 
 def feedback(request: ApiRequest) -> object:
-    """A verdict on the memory in the latest recall that returned it. One that was never recalled has none to judge."""
-    given, project = read(Verdict, body_of(request)), request.auth.project
+    """Record feedback on the latest recall that returned the memory. Nothing is recorded if there is none."""
+    given, project = read(FeedbackRequest, body_of(request)), request.auth.project
     family = Family.objects.find(project, given.memory_id)
-    delivery = Delivery.objects.filter(memory=family, recall__playground=False).order_by("-pk").first()
+    delivery = next(iter(where_recalled(family, 1, playground=False)), None)
     if delivery and given.feedback:
-        give_feedback(project, delivery.recall_id, relevant={family.pk: given.feedback == "POSITIVE"})
+        give_feedback(project, delivery.recall.pk, relevant={family.pk: given.feedback == "POSITIVE"})
     recorded = bool(delivery and given.feedback)
     return {"id": family.pk, "feedback": given.feedback, "feedback_reason": given.feedback_reason, "recorded": recorded}
 
 
-def _content(given: Add) -> dict[str, object]:
+def _contents(given: Add) -> list[dict[str, object]]:
+    """Without `infer` each message is a fact as it stands, except a tool's, which is only ever an episode."""
     messages = [storable_message(message) for message in given.messages]
     if given.infer:
-        if given.expiration_date:
-            raise Invalid("expiration_date", "MemoryHub supports it only with infer=False")
-        return {"messages": messages}
-    said = [parse(MessageInput, message) for message in messages]
-    texts = [message.text for message in said if message.role not in INSTRUCTIONS and message.text.strip()]
-    if not texts:
+        return [{"messages": messages}]
+    tools, facts = [], []
+    for message in messages:
+        said = parse(MessageInput, message)
+        if said.role in TOOL_ROLES:
+            tools.append(message)
+        elif said.role not in INSTRUCTIONS and said.text.strip():
+            facts.append({"text": said.text})
+    if not (tools or facts):
         raise Invalid("messages", "they hold no text to store")
-    return {"facts": [{"text": text, "valid_until": given.expiration_date} for text in texts]}
+    return [{form: items} for form, items in (("messages", tools), ("facts", facts)) if items]
 
 
-def _event(key: ApiKey, observation: Observation) -> dict[str, object]:
-    status, message = STATUSES[ObservationStatus(observation.status)]
-    results = []
-    if observation.status == ObservationStatus.DONE and Permission.READ in key.permissions:
-        kept = observation.candidates.exclude(decision=Decision.REJECTED).order_by("part", "start", "id")
-        decisions = list(kept.values_list("family_id", "decision"))
-        families = listed(key.project, expired=True).in_bulk([id for id, _ in decisions])
-        for id, decision in decisions:
-            if family := families.pop(id, None):
-                memory = shown(family)
-                change = EVENTS.get(Decision(decision), "UPDATE")
-                results.append(memory | {"event": change, "data": {"memory": memory["memory"]}})
-    return {"message": message, "status": status, "event_id": observation.pk, "results": results}
-
-
-def _update(key: ApiKey, family: Family, given: Update) -> None:
+def _update(key: Caller, family: Family, given: Update) -> None:
     if given.text is not None:
         edit_memory(family, text=given.text, actor=str(key), reason="Updated by a mem0 client.")
     if given.metadata is not None:
         replace_metadata(family, given.metadata, actor=str(key))
+    if given.sets_expiry:
+        set_end(family, given.expiration_date, actor=str(key))

@@ -1,1 +1,4 @@
-"""An OpenAI-compatible endpoint that adds memory to a chat on its way to the real one."""
+"""A proxy for OpenAI's and Anthropic's APIs that adds recalled memories to a request and stores the new turn.
+
+Start with `views.converse`. What differs between the APIs is in `apis`.
+"""

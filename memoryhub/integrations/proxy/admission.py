@@ -1,4 +1,4 @@
-"""The API's own check of a key, with one addition: a chat outlives a database outage."""
+"""Checking the proxy's API key. A recently accepted key keeps working through a database outage."""
 
 import hashlib
 import time
@@ -16,7 +16,7 @@ _admitted_at: dict[bytes, float] = {}
 
 
 def admit_chat(secret: str) -> Project | None:
-    """A chat both reads and writes memory. None where the database is down and this process lately admitted the key."""
+    """Require read and write permission. None if the database is down and this process recently accepted the key."""
     digest = hashlib.sha256(secret.encode()).digest()
     try:
         key = admit(secret, Permission.WRITE)

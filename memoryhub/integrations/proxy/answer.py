@@ -1,54 +1,26 @@
-"""The assistant's message, put together from a completion or from its stream of deltas."""
+"""The assistant's message, put together from a whole reply or from its stream of events."""
 
 import re
+from abc import ABC, abstractmethod
+from contextlib import suppress
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
-_LINE_END = re.compile(rb"[\r\n]")
-
-
-class _Function(BaseModel):
-    name: str | None = None
-    arguments: str | None = None
+_LINE = re.compile(rb"([^\r\n]*+)([\r\n]|\Z)")
 
 
-class _Call(BaseModel):
-    index: int | None = None
-    function: _Function | None = None
-
-
-class _TextPart(BaseModel):
-    text: str | None = None
-
-
-class _Message(BaseModel):
-    content: str | list[_TextPart] | None = None
-    refusal: str | None = None
-    tool_calls: list[_Call] | None = None
-
-
-class _Choice(BaseModel):
-    index: int = 0
-    message: _Message | None = None
-    delta: _Message | None = None
-
-
-class _Completion(BaseModel):
-    choices: list[_Choice]
-
-
-class Answer:
-    """Of the first choice. What does not parse is passed over: the caller gets it all the same."""
+class Answer(ABC):
+    """Collects text and tool calls. Data that does not parse is ignored here, but still relayed."""
 
     def __init__(self) -> None:
         self.ended = False
         self._texts: list[str] = []
         self._calls: dict[int, dict[str, str]] = {}
-        self._unfinished_line = b""
+        self._line = bytearray()
 
     @property
     def text(self) -> str:
-        """Without the reasoning that local models put first."""
+        """The answer's text, without a leading `<think>` block."""
         text = "".join(self._texts).strip()
         return text.partition("</think>")[2].strip() if text.startswith("<think>") else text
 
@@ -57,29 +29,33 @@ class Answer:
         calls = [{"function": call} for call in self._calls.values()]
         return {"role": "assistant", "content": self.text or None, "tool_calls": calls or None}
 
-    def read_events(self, chunk: bytes) -> None:
-        *lines, self._unfinished_line = _LINE_END.split(self._unfinished_line + chunk)
-        for data in (line.removeprefix(b"data:").strip() for line in lines if line.startswith(b"data:")):
-            if data == b"[DONE]":
-                self.ended = True
-            else:
-                self.read_completion(data)
+    def read_events(self, chunk: bytes) -> int | None:
+        """If the answer ends in this chunk, returns how many of its bytes leave the last event unfinished."""
+        if self.ended:
+            return None
+        for line in _LINE.finditer(chunk):
+            self._line += line[1]
+            if line[2]:
+                if self._line.startswith(b"data:"):
+                    self.read(bytes(self._line).removeprefix(b"data:").strip())
+                self._line.clear()
+                if self.ended:
+                    return line.end(1)
+        return None
 
-    def read_completion(self, document: bytes) -> None:
-        try:
-            choices = _Completion.model_validate_json(document).choices
-        except ValidationError:
-            return
-        for choice in choices:
-            if choice.index == 0 and (message := choice.message or choice.delta):
-                self._add(message)
+    def read(self, document: bytes) -> None:
+        """Take in a whole reply, or one event's data."""
+        if document == b"[DONE]":
+            self.ended = True
+        else:
+            with suppress(ValidationError):
+                self._take(document)
 
-    def _add(self, message: _Message) -> None:
-        said = [part.text for part in message.content] if isinstance(message.content, list) else [message.content]
-        self._texts.extend(filter(None, [*said, message.refusal]))
-        for call in message.tool_calls or ():
-            place = len(self._calls) if call.index is None else call.index
-            so_far = self._calls.setdefault(place, {"name": "", "arguments": ""})
-            if call.function:
-                so_far["name"] += call.function.name or ""
-                so_far["arguments"] += call.function.arguments or ""
+    @abstractmethod
+    def _take(self, document: bytes) -> None: ...
+
+    def _add_call(self, place: int | None, name: object, arguments: object) -> None:
+        """A stream gives a call in pieces, which share its place."""
+        so_far = self._calls.setdefault(len(self._calls) if place is None else place, {"name": "", "arguments": ""})
+        so_far["name"] += str(name or "")
+        so_far["arguments"] += str(arguments or "")

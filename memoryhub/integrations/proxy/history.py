@@ -1,43 +1,49 @@
 """A chat's history: replacing it with a summary and its last messages, and not recalling what it already says."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import groupby
 from uuid import UUID
 
 from django.db.models import Func, IntegerField, Sum
 
-from memories.language.tokens import count_tokens
 from memories.models import Candidate, Observation, Project, Subject
+from memories.summaries.working_memory import latest_messages, working_memory
+from memories.text.context_tag import without_context_blocks
+from memories.text.credentials.mask import mask_credentials
+from memories.text.tokens import count_tokens
 from memories.vocabulary import Kind, Role
-from memories.working import working_memory
 from memoryhub.integrations.messages import INSTRUCTIONS
-from memoryhub.integrations.proxy.chat import Message, text_of, turn_start
-from retrieval.context import DEFAULT_MAX_TOKENS
+from memoryhub.integrations.proxy.chat import Message, has_history, role_of, text_of, turn_start
+from retrieval.context.build import DEFAULT_MAX_TOKENS
 from retrieval.types import MAX_EXCLUDED
 
 WINDOW_MESSAGES = 8
+# How far back the question is looked for, behind the calls and results of its tools.
+TOOL_LOOP_MESSAGES = 60
+RETRIES_READ = 10
 # Where history is replaced, the block may spend this share of what was saved, and never has less than the minimum.
 BLOCK_SHARE = 0.25
 MIN_BLOCK_TOKENS = 200
 
 
 def shortened(messages: Sequence[Message], subject: Subject, session: str, summary: str) -> list[Message]:
-    """System prompts and the current turn always stay, and nothing goes that the hub has no account of."""
+    """Drop old messages that the hub has stored and summarised. System prompts and the current turn stay."""
     start = turn_start(messages)
-    instructions = [message for message in messages[:start] if message.get("role") in INSTRUCTIONS]
-    history = [message for message in messages[:start] if message.get("role") not in INSTRUCTIONS]
+    instructions = [message for message in messages[:start] if role_of(message) in INSTRUCTIONS]
+    history = [message for message in messages[:start] if role_of(message) not in INSTRUCTIONS]
     if not history:
-        in_tool_loop = any(message.get("role") == "assistant" for message in messages[start:])
+        in_tool_loop = has_history(messages[start:])
         return [*instructions, *_stored_window(subject, session, in_tool_loop), *messages[start:]]
 
     # The caller's own copy of the window is the better one: it has the tool calls and the pictures.
     cut = turn_start(history[: max(0, len(history) - WINDOW_MESSAGES + 1)])
-    if not summary or _messages_held(subject, session) < cut:
+    if not summary or _messages_held(subject, session) < _fewest_stored(history[:cut]):
         return list(messages)
     return [*instructions, *history[cut:], *messages[start:]]
 
 
 def block_budget(whole: Sequence[Message], kept: Sequence[Message]) -> int:
-    """So that recalling the dropped messages does not cost as much as sending them."""
+    """The context block's token budget, small enough that dropping history still saves tokens."""
     if len(kept) >= len(whole):
         return DEFAULT_MAX_TOKENS
     saved = count_tokens(_words(whole)) - count_tokens(_words(kept))
@@ -45,13 +51,41 @@ def block_budget(whole: Sequence[Message], kept: Sequence[Message]) -> int:
 
 
 def episodes_in(messages: Sequence[Message], project: Project, subject: str, session: str) -> list[UUID]:
-    """A chat's own last messages match its next one best, and would crowd out what the model has not seen."""
+    """The episodes already in the prompt. Recall excludes them, since they would crowd out other memories."""
     observations = Observation.objects.in_project(project).filter(subject__name=subject, session=session)
     latest = observations.order_by("-observed_at").values("pk")[: len(messages)]
     episodes = Candidate.objects.filter(observation__in=latest, kind=Kind.EPISODIC, family__isnull=False)
     words = _words(messages)
     rows = episodes.order_by("-pk").values_list("family_id", "text")[:MAX_EXCLUDED]
     return [episode for episode, text in rows if text in words]
+
+
+def last_question(project: Project, subject: str, session: str) -> str:
+    """The user's last stored words, for a call that holds only the results of tools."""
+    found = Subject.objects.called(project, subject).first()
+    parts = latest_messages(found, session, TOOL_LOOP_MESSAGES) if found else []
+    return next((part.text for part in reversed(parts) if part.role == Role.USER), "")
+
+
+def last_other_turn(project: Project, subject: str, session: str, asked: Sequence[Message]) -> str:
+    """The id of the session's latest observation in which the user said something else than this."""
+    words = _squeezed(text_of(message) for message in asked if role_of(message) == "user")
+    stored = Observation.objects.in_project(project).filter(subject__name=subject, session=session)
+    for observation in stored.order_by("-observed_at", "-received_at").only("content")[:RETRIES_READ]:
+        if _squeezed(part.text for part in observation.parts if part.role == Role.USER) not in ("", words):
+            return str(observation.pk)
+    return ""
+
+
+def _squeezed(texts: Iterable[str]) -> str:
+    """The words as they are stored."""
+    return "".join("".join(mask_credentials(without_context_blocks(text)).split()) for text in texts)
+
+
+def _fewest_stored(messages: Sequence[Message]) -> int:
+    """An answer is stored as one message, however many items it has."""
+    runs = groupby(messages, role_of)
+    return sum(1 if role == "assistant" else len(list(run)) for role, run in runs)
 
 
 def _words(messages: Sequence[Message]) -> str:

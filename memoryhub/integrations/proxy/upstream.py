@@ -7,7 +7,7 @@ thread waits on a queue. It is then free to notice that its client has left whil
 import asyncio
 import queue
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from http.cookiejar import CookieJar, DefaultCookiePolicy
@@ -16,11 +16,23 @@ import httpx
 from django.conf import settings
 from ninja.errors import HttpError
 
-from memoryhub.waiting import places
+from memoryhub.integrations.proxy.body import Payload
+from memoryhub.integrations.proxy.providers import Address
+from memoryhub.waiting import slots
 
 CONNECT_SECONDS = 10
 WATCH_SECONDS = 0.2
-PASSED_HEADERS = ("content-type", "retry-after", "x-should-retry", "x-ratelimit-", "openai-processing-ms")
+# The starts of the names of the reply's headers that reach the caller.
+PASSED_HEADERS = (
+    "content-type",
+    "retry-after",
+    "x-should-retry",
+    "x-request-id",
+    "request-id",
+    "x-ratelimit-",
+    "anthropic-ratelimit-",
+    "openai-processing-ms",
+)
 
 
 class ClientLeft(Exception):
@@ -38,21 +50,19 @@ class Head:
 
 
 class Upstream:
-    """Holds one of the process's `PROXY_STREAMS` places until it is closed. The other threads stay free."""
+    """One upstream call. It holds one of the process's `PROXY_STREAMS` slots until it is closed."""
 
     def __init__(self, client_left: Callable[[], bool]) -> None:
-        if not settings.UPSTREAM_BASE_URL:
-            raise HttpError(501, "The proxy has no upstream: set MEMORYHUB_UPSTREAM_BASE_URL")
-        if not places.acquire(blocking=False):
+        if not slots.acquire(blocking=False):
             raise HttpError(429, f"Over the limit of {settings.PROXY_STREAMS} open upstream calls a web process")
-        self._undo: list[Callable[[], object]] = [places.release]
+        self._undo: list[Callable[[], object]] = [slots.release]
         self._client_left = client_left
         self._arrivals: queue.SimpleQueue[Head | bytes | Exception | None] = queue.SimpleQueue()
 
-    def send(self, path: str, body: bytes | None = None) -> Head:
-        """Nothing of the caller's request goes along but the body: least of all its key."""
+    def send(self, address: Address, body: Payload | None = None) -> Head:
+        """Send the request and wait for the response's head."""
         loop, client = _connections()
-        self._undo.append(asyncio.run_coroutine_threadsafe(self._fetch(client, path, body), loop).cancel)
+        self._undo.append(asyncio.run_coroutine_threadsafe(self._fetch(client, address, body), loop).cancel)
         head = self._next()
         assert isinstance(head, Head)
         return head
@@ -79,15 +89,16 @@ class Upstream:
                 raise HttpError(502, f"The call to the upstream failed ({type(arrival).__name__})")
             return arrival
 
-    async def _fetch(self, client: httpx.AsyncClient, path: str, body: bytes | None) -> None:
-        headers = {"Accept-Encoding": "identity", "Content-Type": "application/json"}
-        if settings.UPSTREAM_API_KEY:
-            headers["Authorization"] = f"Bearer {settings.UPSTREAM_API_KEY}"
-        url = f"{settings.UPSTREAM_BASE_URL.rstrip('/')}/{path}"
+    async def _fetch(self, client: httpx.AsyncClient, address: Address, body: Payload | None) -> None:
+        headers = {"Accept-Encoding": "identity", "Content-Type": "application/json", **address.headers}
+        # With its length, since some servers refuse a body in chunks.
+        headers |= {"Content-Length": str(body.size)} if body else {}
+        method, content = ("POST", _in_turn(body.blocks)) if body else ("GET", None)
         timeout = httpx.Timeout(settings.UPSTREAM_TIMEOUT, connect=CONNECT_SECONDS)
         try:
-            method = "POST" if body else "GET"
-            async with client.stream(method, url, content=body, headers=headers, timeout=timeout) as response:
+            async with client.stream(
+                method, address.url, content=content, headers=headers, timeout=timeout
+            ) as response:
                 passed = {name: value for name, value in response.headers.items() if name.startswith(PASSED_HEADERS)}
                 self._arrivals.put(Head(response.status_code, passed))
                 async for chunk in response.aiter_bytes():
@@ -96,6 +107,11 @@ class Upstream:
             self._arrivals.put(error)
         else:
             self._arrivals.put(None)
+
+
+async def _in_turn(blocks: Iterator[bytes]) -> AsyncIterator[bytes]:
+    for block in blocks:
+        yield block
 
 
 _first_use = threading.Lock()

@@ -1,0 +1,4 @@
+"""One module for each `memoryhub` command.
+
+Start with `up.Command.handle`.
+"""

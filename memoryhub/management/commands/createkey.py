@@ -2,16 +2,17 @@ from argparse import ArgumentParser
 from typing import Any
 
 from django.core.management import BaseCommand, CommandError
+from pydantic import Field
 
 from memories.errors import Invalid
 from memories.inputs import Identifier, Input, parse
-from memories.keys import create_key
-from memories.vocabulary import Permission
+from memories.projects.keys import create_key
+from memories.vocabulary import DEFAULT_PERMISSIONS, Permission
 
 
 class KeyOptions(Input):
     project: Identifier
-    permissions: list[Permission]
+    permissions: list[Permission] = Field(max_length=16)
     name: Identifier | None
 
 
@@ -20,7 +21,11 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--project", required=True)
-        parser.add_argument("--permissions", default=",".join(Permission), help="default: %(default)s")
+        parser.add_argument(
+            "--permissions",
+            default=",".join(DEFAULT_PERMISSIONS),
+            help=f"of {', '.join(Permission)}; default: %(default)s",
+        )
         parser.add_argument("--name", help="a label to know the key by")
 
     def handle(self, *args: Any, project: str, permissions: str, name: str | None, **options: Any) -> None:

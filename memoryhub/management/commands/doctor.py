@@ -2,20 +2,20 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandError
 
-from memoryhub.diagnosis import Verdict, diagnose
+from memoryhub.ops.diagnosis import Health, diagnose
 
 
 class Command(BaseCommand):
-    help = "Check the database, pgvector, Redis, storage, models, workers and LLM, and say how to mend each."
+    help = "Check the database, pgvector, Redis, storage, models, workers and LLM, and say how to fix each."
     requires_system_checks = ()
 
     def handle(self, *args: Any, **options: Any) -> None:
-        styles = {Verdict.OK: self.style.SUCCESS, Verdict.FAILED: self.style.ERROR, Verdict.SKIPPED: self.style.WARNING}
+        styles = {Health.OK: self.style.SUCCESS, Health.FAILED: self.style.ERROR, Health.SKIPPED: self.style.WARNING}
         failed = []
         for finding in diagnose():
-            verdict = styles[finding.verdict](f"{finding.verdict:<8}")
-            self.stdout.write(f"{verdict}{finding.check:<12}{finding.detail}")
-            if finding.verdict == Verdict.FAILED:
+            health = styles[finding.health](f"{finding.health:<8}")
+            self.stdout.write(f"{health}{finding.check:<12}{finding.detail}")
+            if finding.health == Health.FAILED:
                 self.stdout.write(f"{'':<20}{finding.remedy}")
                 failed.append(finding.check)
         if failed:

@@ -9,15 +9,14 @@ from django.core.management import BaseCommand, CommandError
 from pydantic_core import to_json
 from rich.console import Console
 from rich.progress import Progress
-from rich.table import Table
-from rich.text import Text
 
 from memories.errors import Refusal
 from memories.models import Project
+from memoryhub.management.evaluation import form, score_table
 from retrieval.evaluation import trial
-from retrieval.evaluation.conversations import Conversation
+from retrieval.evaluation.conversations import LabelledConversation
 from retrieval.evaluation.reading import read_conversations
-from retrieval.evaluation.scoring import DEPTH, Answer, Report, marks, report
+from retrieval.evaluation.scoring import DEPTH, Report, ScoredQuestion, marks, report
 from retrieval.types import Effort
 
 
@@ -56,17 +55,14 @@ class Command(BaseCommand):
         self.stdout.write(_json(answers) if as_json else _table(report(answers)))
 
 
-def _run(conversations: Sequence[Conversation], like: Project | None, effort: Effort) -> list[Answer]:
+def _run(conversations: Sequence[LabelledConversation], like: Project | None, effort: Effort) -> list[ScoredQuestion]:
     with trial.scratch_project(like) as project, Progress(console=Console(stderr=True), transient=True) as progress:
-        forming = progress.add_task("Forming", total=sum(len(one.observations) for one in conversations))
-        trial.ingest(project, conversations)
-        trial.wait_until_formed(project, lambda finished: progress.update(forming, completed=finished))
-        progress.remove_task(forming)
+        form(project, conversations, progress)
         questions = sum(len(one.questions) for one in conversations)
         return list(progress.track(trial.ask(project, conversations, effort), questions, description="Asking"))
 
 
-def _contents(conversations: Sequence[Conversation]) -> str:
+def _contents(conversations: Sequence[LabelledConversation]) -> str:
     counts = {
         "subjects": len(conversations),
         "sessions": sum(len(one.observations) for one in conversations),
@@ -77,7 +73,7 @@ def _contents(conversations: Sequence[Conversation]) -> str:
     return ", ".join(f"{name}: {count}" for name, count in counts.items() if count)
 
 
-def _json(answers: Sequence[Answer]) -> str:
+def _json(answers: Sequence[ScoredQuestion]) -> str:
     missed = [
         {"subject": answer.subject, "query": answer.question.query, "gold": answer.question.gold, "cited": answer.cited}
         for answer in answers
@@ -87,11 +83,5 @@ def _json(answers: Sequence[Answer]) -> str:
 
 
 def _table(scored: Report) -> str:
-    measures = list(scored.overall.measures)
-    table = Table("category", "questions", *measures, box=None, pad_edge=False)
-    for name, scores in [*scored.categories.items(), ("all", scored.overall)]:
-        table.add_row(Text(name), str(scores.questions), *(str(scores.measures.get(one, "")) for one in measures))
-    console = Console(width=120, color_system=None)
-    with console.capture() as captured:
-        console.print(table)
-    return f"{captured.get()}Recall took {scored.p50_ms} ms at the median, {scored.p95_ms} ms at p95."
+    table = score_table("category", [*scored.categories.items(), ("all", scored.overall)])
+    return f"{table}Recall took {scored.p50_ms} ms at the median, {scored.p95_ms} ms at p95."

@@ -4,14 +4,14 @@ from typing import Any
 from django.core.management import BaseCommand, CommandError
 from django.utils import timezone
 
-from lifecycle.maintain import plan_maintenance
+from lifecycle.maintenance.maintain import plan_maintenance
 from memories.jobs.names import JobName
+from memories.jobs.recovery import recover_stalled_jobs
 from memories.jobs.runner import run_next
-from memories.jobs.sweep import reclaim_dead_leases
-from memories.models import Job, JobState, Lane
+from memories.models import Job, JobState, QueueName
 from memoryhub.handlers import HANDLERS
 
-LIFECYCLE_JOBS = (JobName.MAINTAIN, JobName.RETAIN, JobName.REDERIVE, JobName.SETTLE, JobName.ERASE)
+LIFECYCLE_JOBS = (JobName.MAINTAIN, JobName.RETAIN, JobName.REDERIVE, JobName.RECOMPUTE, JobName.ERASE)
 POLL_SECONDS = 0.2
 
 
@@ -25,8 +25,8 @@ class Command(BaseCommand):
         jobs = Job.objects.filter(name__in=LIFECYCLE_JOBS)
         # Workers, where there are any, take some of the jobs.
         while jobs.due().exists() or jobs.filter(state=JobState.RUNNING).exists():
-            if not any(run_next(lane, handlers) for lane in Lane):
-                reclaim_dead_leases()
+            if not any(run_next(queue, handlers) for queue in QueueName):
+                recover_stalled_jobs()
                 time.sleep(POLL_SECONDS)
 
         unfinished = jobs.pending() | jobs.failed().filter(finished_at__gte=started)

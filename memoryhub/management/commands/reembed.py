@@ -7,7 +7,7 @@ from django.core.management import BaseCommand, CommandError
 from rich.console import Console
 from rich.progress import Progress
 
-from memories.errors import Outage
+from memories.errors import JobError, Outage
 from memories.inference.embedder import get_embedder
 from memories.inputs import MAX_IDENTIFIER_LENGTH
 from memories.search.reembed import lacking, reembed
@@ -18,7 +18,8 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(
-            "--model", help="a sentence-transformers name or folder; default: MEMORYHUB_EMBEDDING_MODEL"
+            "--model",
+            help="a sentence-transformers name or folder, or endpoint:NAME; default: MEMORYHUB_EMBEDDING_MODEL",
         )
 
     def handle(self, *args: Any, model: str | None, **options: Any) -> None:
@@ -28,8 +29,8 @@ class Command(BaseCommand):
         if Path(name).is_dir():
             name = str(Path(name).resolve())  # the workers may run in another folder
         try:
-            get_embedder(name)
-        except Outage as error:
+            get_embedder(name).embed_query("ready")
+        except (Outage, JobError) as error:
             raise CommandError(error) from None
         with Progress(console=Console(stderr=True)) as progress:
             task = progress.add_task("Embedding", total=lacking(name).count())

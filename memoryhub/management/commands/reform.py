@@ -4,9 +4,9 @@ from typing import Any
 from django.core.management import BaseCommand, CommandError
 
 from memories.errors import Refusal
-from memories.formation.reform import reform, reformable
 from memories.inputs import Identifier, Input, Moment, parse
 from memories.models import Project
+from memories.reform import reform, reformable
 
 
 class ReformOptions(Input):

@@ -10,19 +10,19 @@ from memories.errors import JobError, Outage, Refusal
 
 
 class Command(BaseCommand):
-    help = "Load a backup, and repeat the deletions that were accepted since. If it fails, the old data stays."
+    help = "Load a backup, and repeat the deletions, forgetting and revocations since. If it fails, nothing changes."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(
             "source", metavar="SRC", help="a backup's file; or a folder or s3:// prefix, for its newest"
         )
-        parser.add_argument("--overwrite", "--force", action="store_true", help="replace the data that is here")
+        parser.add_argument("--overwrite", action="store_true", help="replace the data that is here")
         ledger = parser.add_mutually_exclusive_group()
         ledger.add_argument("--ledger", default="", help="the folder or s3://bucket to which the old storage has moved")
         ledger.add_argument(
             "--without-ledger",
             action="store_true",
-            help="go on although the ledger or its key is lost: what was deleted since the backup comes back",
+            help="go on although the ledger or its key is lost: what was deleted, forgotten or revoked comes back",
         )
 
     def handle(
@@ -39,7 +39,11 @@ class Command(BaseCommand):
             f"Restored the backup of {restored.made_at:%Y-%m-%d %H:%M:%S} UTC. "
             f"Subjects: {restored.subjects}. Deletions repeated: {restored.deletions_repeated}."
         )
+        if restored.forgetting_repeated:
+            self.stdout.write(f"Memories forgotten or restored again: {restored.forgetting_repeated}.")
+        if restored.withdrawals_repeated:
+            self.stdout.write(f"Withdrawals of access repeated: {restored.withdrawals_repeated}.")
         if restored.took_over_key:
             self.stdout.write("This data folder now has the ledger key of the old one.")
         if without_ledger:
-            self.stderr.write("Deletions and blocks that the ledger here lacks were not repeated: file them again.")
+            self.stderr.write("What the ledger here lacks was not repeated: delete, block, forget and revoke it again.")

@@ -1,18 +1,21 @@
+from collections.abc import Callable
 from typing import Any
 
 from django.core.management import BaseCommand
 
-from lifecycle.maintain import plan_maintenance
+from lifecycle.maintenance.maintain import plan_maintenance
+from memories.jobs.recovery import run_recovery
 from memories.jobs.scheduler import schedule
-from memories.jobs.sweep import sweep
+from memoryhub.webhooks.dispatch import dispatching
+from retrieval.usage.roll_up import roll_up_all
 
-SWEEP_SECONDS = 1
-MAINTENANCE_SECONDS = 3600
+SECONDS_BETWEEN: dict[Callable[[], object], int] = {run_recovery: 1, roll_up_all: 5, plan_maintenance: 3600}
 
 
 class Command(BaseCommand):
-    help = "Send the workers their recurring work: the sweep of the job table, and maintenance."
+    help = "Send the workers their recurring work: the sweep of the job table, rollups and maintenance. Send webhooks."
     requires_system_checks = ()
 
     def handle(self, *args: Any, **options: Any) -> None:
-        schedule({sweep: SWEEP_SECONDS, plan_maintenance: MAINTENANCE_SECONDS})
+        with dispatching():
+            schedule(SECONDS_BETWEEN)

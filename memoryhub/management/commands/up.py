@@ -10,13 +10,14 @@ from django.conf import settings
 from django.core.management import BaseCommand, call_command
 from django.db import connection
 
+from memories.inference.heap import release_free_memory
 from memories.inference.prepare import models_ready
 from memoryhub.embedded import servers
 from memoryhub.embedded.child import Child
 from memoryhub.embedded.folder import DataFolder, StartupError
 from memoryhub.embedded.supervisor import Supervisor, started, until_interrupted
 from memoryhub.embedded.welcome import welcome
-from memoryhub.health import pending_migrations
+from memoryhub.ops.health import pending_migrations
 
 PROCESSES = {
     "web": ["web"],
@@ -24,7 +25,7 @@ PROCESSES = {
     "knowledge": ["worker", "--lanes", "knowledge,bulk", "--nice", "10"],
     "scheduler": ["scheduler"],
 }
-TEND_SECONDS = 0.2
+POLL_SECONDS = 0.2
 
 
 class Command(BaseCommand):
@@ -56,22 +57,23 @@ class Command(BaseCommand):
             # As a child, so that an interruption also ends the conversions that it starts.
             with started([download := Child("prepare", [*_this_program(), "prepare"], folder)]):
                 while download.running:
-                    time.sleep(TEND_SECONDS)
+                    time.sleep(POLL_SECONDS)
             if not models_ready():
                 raise StartupError("MemoryHub cannot start without its models.")
         if credentials := welcome(url):
             self.say(credentials)
         connection.close()
         connection.close_pool()  # type: ignore[attr-defined]
+        release_free_memory()
 
     def supervise(self, supervisor: Supervisor, url: str) -> None:
         announced = False
         while True:
-            supervisor.tend()
+            supervisor.restart_ended()
             if not announced and _is_ready(url):
                 announced = True
                 self.say(f"MemoryHub is ready at {url}/ with its data in {settings.DATA_DIR}. Ctrl-C stops it.")
-            time.sleep(TEND_SECONDS)
+            time.sleep(POLL_SECONDS)
 
     def say(self, message: str) -> None:
         self.stdout.write(message)

@@ -1,3 +1,4 @@
+import gc
 import logging
 from typing import Any
 
@@ -9,8 +10,10 @@ from gunicorn.app.base import BaseApplication
 from gunicorn.glogging import Logger
 from gunicorn.workers.gthread import ThreadWorker
 
+from memories.inference.prepare import load_shared_tokenizer
 from memories.search.active_model import active_name
-from memoryhub.health import embedder_problem
+from memories.text.credentials.scanner import get_scanner
+from memoryhub.ops.health import embedder_problem
 from memoryhub.wsgi import application
 
 DRAIN_SECONDS = 25
@@ -24,6 +27,9 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         get_resolver().url_patterns  # noqa: B018  # import every view once, before the fork
+        get_scanner()
+        load_shared_tokenizer()
+        gc.freeze()  # or each child's collector would write to all of this, and so copy it
         Server().run()
 
 
@@ -58,7 +64,7 @@ class Server(BaseApplication):  # type: ignore[misc]
             "limit_request_line": 8190,
             "logger_class": RootLogger,
             "control_socket_disable": True,
-            "post_worker_init": _load_embedder,
+            "post_worker_init": _load_models,
             "pre_request": _close_after_large_body,
         }
         for name, value in options.items():
@@ -69,13 +75,15 @@ class Server(BaseApplication):  # type: ignore[misc]
 
 
 def _close_after_large_body(worker: object, request: Any) -> None:
-    """Left to itself gunicorn promises keep-alive, hangs up after a refusal, and so breaks the caller's next call."""
-    if int(dict(request.headers).get("CONTENT-LENGTH", 0)) > DISCARDED_BYTES:
+    """Disable keep-alive for a large body. After refusing one, gunicorn hangs up and breaks the next call."""
+    headers = dict(request.headers)
+    # A body in chunks does not say beforehand how large it is.
+    if "TRANSFER-ENCODING" in headers or int(headers.get("CONTENT-LENGTH", 0)) > DISCARDED_BYTES:
         request.force_close()
 
 
-def _load_embedder(worker: object) -> None:
-    """Before a new process takes its first request."""
+def _load_models(worker: object) -> None:
+    """Load the models before a new process takes its first request."""
     try:
         name = active_name()
     except DatabaseError:

@@ -3,11 +3,11 @@
 import pytest
 from django.utils import timezone
 
-from lifecycle.deletion.echoes import echoes_elsewhere, echoes_in_reply, mentions
-from lifecycle.retention import purge_observations
-from tests.hub import run_jobs
-from tests.lifecycle.privacy.story import memory, texts
-from tests.lifecycle.privacy.traces import assert_sound, places_holding
+from lifecycle.maintenance.retention import purge_observations
+from memories.repeats.echoes import echoes_elsewhere, echoes_in_reply, mentions
+from tests.support.hub import run_jobs
+from tests.support.story import memory, texts
+from tests.support.traces import assert_sound, places_holding
 
 
 def user(text, name=None):
@@ -22,14 +22,14 @@ def assistant(text):
     ("fact", "echo", "rest"),
     [
         ("My daughter is called Quillabet.", "Quillabet is a lovely name!", "How old is she?"),
-        ("I'm allergic to peanuts.", "I will leave out peanuts.", "Try a lentil salad."),
+        ("I have an allergy to peanuts.", "I will leave out peanuts.", "Try a lentil salad."),
         ("I like jazz.", "Jazz it is.", "You might like Bach too."),
         ("My door code is 4471 and I live on floor 2.", "I have saved 4471.", "Take tram 2."),
         ("我在砚台公司上班。", "记住了，砚台公司。", "请假邮件写好了。"),
         ("My passport number is K77120493.", "I saved K77120493 for the booking.", "Anything else?"),
         ("我女儿叫朵朵。", "朵朵这个名字真好听！", "五岁可以学游泳。"),
         ("我去年开始在鲲鹏砚台做会计。", "鲲鹏砚台很有名。", "请假邮件写好了。"),
-        ("我喜欢爬山。", "爬山很好。", "你喜欢什么季节？"),
+        ("我喜欢滑雪。", "滑雪很好。", "你喜欢什么季节？"),
     ],
 )
 def test_a_reply_echoes_a_fact_by_a_name_a_number_or_half_of_its_words(fact, echo, rest):
@@ -63,7 +63,7 @@ def test_a_mention_is_the_whole_name(speaker, text, expected):
 
 @pytest.mark.parametrize("past_retention", [False, True])
 def test_a_deleted_fact_goes_from_the_answer_to_it_and_from_later_echoes(hub, past_retention):
-    hub.observe(messages=[user("I have a cat named Zorblax.")], session="one")
+    hub.observe(messages=[user("I own a cat named Zorblax.")], session="one")
     hub.observe(messages=[assistant("Zorblax is a fine name! The vet opens at nine.")], session="one")
     hub.observe(messages=[user("我在砚台公司上班。"), assistant("记住了，砚台公司。邮件已经写好。")], session="two")
     hub.observe(messages=[assistant("你在砚台公司上班，所以坐地铁更快。")], session="three")
@@ -91,8 +91,8 @@ def test_an_erased_speaker_goes_from_the_assistants_sentences(hub):
 
 
 def test_an_echo_is_forgotten_until_each_fact_that_it_repeats_is_restored(hub):
-    echo = "So you have a cat named Zorblax and you live in Tromsø."
-    hub.observe(messages=[user("I have a cat named Zorblax. I live in Tromsø."), assistant(echo)], session="chat")
+    echo = "So you own a cat named Zorblax and you live in Tromsø."
+    hub.observe(messages=[user("I own a cat named Zorblax. I live in Tromsø."), assistant(echo)], session="chat")
     cat, home = (memory(hub, word)["id"] for word in ("Zorblax", "Tromsø"))
 
     def context():

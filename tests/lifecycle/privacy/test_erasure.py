@@ -7,21 +7,23 @@ from django.db import DatabaseError, connection
 from django.utils import timezone
 from redis import RedisError
 
-from lifecycle import ledger
-from lifecycle.deletion import caches
-from lifecycle.erasure import erased_since, job, preview_erasure, request_erasure
 from lifecycle.models import Erasure
+from lifecycle.privacy import ledger
+from lifecycle.privacy.deletion import caches
+from lifecycle.privacy.erasure import job
+from lifecycle.privacy.erasure.counts import preview_erasure
+from lifecycle.privacy.erasure.request import erased_since, request_erasure
 from memories.errors import Blocked
+from memories.ingest.observe import observe
+from memories.ingest.schemas import ObservationInput
 from memories.jobs import lease
-from memories.models import Candidate, Entry, Evidence, Family, Job, Lane, Observation, Revision, Subject, Vector
-from memories.observation_input import ObservationInput
-from memories.observe import observe
+from memories.models import Candidate, Entry, Evidence, Family, Job, Observation, QueueName, Revision, Subject, Vector
 from memories.search import index
 from tests.benchmarks.seeding import seed_subject
-from tests.hub import run_jobs, skip_back_off
-from tests.lifecycle.privacy.story import TRIP, export, memory, texts
-from tests.lifecycle.privacy.traces import assert_sound, places_holding, rows
-from tests.live import wait_until
+from tests.support.hub import run_jobs, skip_back_off
+from tests.support.live import wait_until
+from tests.support.story import TRIP, export, memory, texts
+from tests.support.traces import assert_sound, cached_fields, places_holding, rows
 
 MARKER = "Zorblax"
 
@@ -74,7 +76,7 @@ def test_a_request_that_could_erase_the_wrong_thing_is_refused(hub, body, field)
 
 
 def test_a_subject_is_hidden_from_acceptance_and_a_later_write_starts_afresh(hub):
-    observation = hub.say(f"I have a cat named {MARKER}.")
+    observation = hub.say(f"I own a cat named {MARKER}.")
     fact = hub.facts()[0]["id"]
     response = hub.request("POST", "/erasures", {"subject": "ada"})
     assert (response.status_code, response.json()["status"], response.json()["verified"]) == (202, "pending", False)
@@ -140,7 +142,7 @@ def test_an_interrupted_erasure_goes_on_and_counts_each_row_once(hub, monkeypatc
 
 
 def test_there_is_no_receipt_until_redis_is_cleared(hub, monkeypatch):
-    hub.state(f"I have a cat named {MARKER}")
+    hub.state(f"I own a cat named {MARKER}")
     hub.recall("cat")
     with monkeypatch.context() as outage:
         outage.setattr(caches, "clear_subject", Mock(side_effect=RedisError))
@@ -149,17 +151,17 @@ def test_there_is_no_receipt_until_redis_is_cleared(hub, monkeypatch):
     assert hub.get(f"/erasures/{erasure.pk}")["status"] == "pending"
     skip_back_off()
     run_jobs()
-    assert (hub.get(f"/erasures/{erasure.pk}")["status"], places_holding(MARKER)) == ("done", set())
+    assert (hub.get(f"/erasures/{erasure.pk}")["status"], cached_fields()) == ("done", set())
 
 
 @pytest.mark.parametrize("speaker", ["", "Mel"])
-@pytest.mark.parametrize("lanes_before", [(), (Lane.EPISODES,)], ids=["episodes job", "facts job"])
+@pytest.mark.parametrize("queues_before", [(), (QueueName.EPISODES,)], ids=["episodes job", "facts job"])
 def test_a_worker_that_has_read_its_sources_when_they_are_erased_writes_nothing(
-    hub, monkeypatch, speaker, lanes_before
+    hub, monkeypatch, speaker, queues_before
 ):
-    hub.send(messages=[{"role": "user", "name": "Mel", "content": f"I have a cat named {MARKER}."}])
-    for lane in lanes_before:
-        run_jobs(lane)
+    hub.send(messages=[{"role": "user", "name": "Mel", "content": f"I own a cat named {MARKER}."}])
+    for queue in queues_before:
+        run_jobs(queue)
     prepare, hold_back = index.prepare, timezone.now() + timedelta(hours=1)
 
     def erase_meanwhile(texts):
@@ -177,14 +179,14 @@ def test_a_worker_that_has_read_its_sources_when_they_are_erased_writes_nothing(
 
 
 def test_a_speaker_is_erased_from_a_shared_subject_and_the_others_stay(hub):
-    said = [("Melusine", f"I have a cat named {MARKER}."), ("Jon", "I keep bees."), ("Melusine", f"Is {MARKER} ill?")]
+    said = [("Melusine", f"I own a cat named {MARKER}."), ("Jon", "I keep bees."), ("Melusine", f"Is {MARKER} ill?")]
     said += [("Jon", " ".join(TRIP * 2)), ("Jon", " ".join(TRIP[::-1] * 2))]
     hub.observe(messages=[{"role": "user", "name": name, "content": text} for name, text in said], session="club")
-    alone = [{"role": "user", "name": "Melusine", "content": f"We sailed to {MARKER} Bay."}]
+    alone = [{"role": "user", "name": "Melusine", "content": f"How far is {MARKER} Bay?"}]
     hub.observe(messages=alone, session="Melusine 1", metadata={"from": "Melusine"})
     hub.send(messages=alone)
     hub.recall(f"Melusine and {MARKER}")
-    hub.post(f"/memories/{memory(hub, MARKER)['id']}/forget", {"reason": f"{MARKER} ran away"})
+    hub.post(f"/memories/{memory(hub, 'cat named')['id']}/forget", {"reason": f"{MARKER} ran away"})
     jons = [item for item in hub.memories() if item["speaker"] == "Jon"]
     preview = preview_erasure(hub.project, "ada", "Melusine")
 
@@ -208,7 +210,7 @@ def test_what_a_speaker_says_after_the_request_stays(hub):
     def send(text):
         hub.send(messages=[{"role": "user", "name": "Mel", "content": text}])
 
-    send(f"I have a cat named {MARKER}.")
+    send(f"I own a cat named {MARKER}.")
     run_jobs()
     hub.post("/erasures", {"subject": "ada", "speaker": "Mel"})
     send("I keep bees.")

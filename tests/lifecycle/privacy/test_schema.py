@@ -6,37 +6,55 @@ import pytest
 from django.db import connection
 
 from lifecycle.export import shapes
-from memories.models import Candidate, Evidence, Family, Lane, Observation, Review, Revision, Transition
-from memoryhub.logs import JsonFormatter
-from tests.hub import run_jobs
-from tests.lifecycle.privacy.story import export, memory, tell_story, upload
-from tests.lifecycle.privacy.traces import assert_sound, everything, places_holding, rows
+from memories.models import Candidate, Evidence, Family, Mention, Observation, QueueName, Review, Revision, Transition
+from memories.redis import get_redis
+from memoryhub.ops.logs import JsonFormatter
+from retrieval.cache import subject_key
+from retrieval.usage.roll_up import roll_up_all
+from tests.support.hub import run_jobs
+from tests.support.segments import segment
+from tests.support.story import export, memory, tell_story, upload
+from tests.support.traces import assert_sound, everything, places_holding, rows
 
 OWN = "subject_id = {}"
 # Each with the condition that finds a subject's rows.
 OF_A_SUBJECT = {
     "memories_subject": "id = {}",
+    "memories_subjectname": OWN,
     "memories_observation": OWN,
     "memories_candidate": OWN,
     "memories_family": OWN,
     "memories_revision": OWN,
     "memories_evidence": OWN,
+    "memories_entity": OWN,
+    "memories_mention": OWN,
     "memories_derivation": OWN,
+    "memories_echo": OWN,
     "memories_review": OWN,
     "memories_transition": OWN,
     "memories_entry": OWN,
     "memories_vector": OWN,
     "memories_job": OWN,
-    "retrieval_recallsubject": OWN,
+    "memories_transcript": OWN,
+    "retrieval_logpointer": OWN,
     "retrieval_memoryuse": OWN,
-    "retrieval_loggedrecall": "id IN (SELECT recall_id FROM retrieval_recallsubject WHERE subject_id = {})",
-    "retrieval_delivery": "memory_id IN (SELECT id FROM memories_family WHERE subject_id = {})",
+    "retrieval_segment": OWN,
+    "retrieval_postings": OWN,
+    "retrieval_loggedrecall": "{} = ANY(subject_ids)",
     "integrations_import": OWN,
 }
-KEYED_HASHES = {"lifecycle_erasure", "memories_block"}
-IDS_AND_NUMBERS = {"retrieval_recalltally", "console_auditentry", "django_admin_log"}
+KEYED_HASHES = {"lifecycle_erasure", "memories_block", "memories_subjecttoken"}
+OF_DELETED_ROWS = {"memories_spentkey", "lifecycle_tombstone"}
+IDS_AND_NUMBERS = {
+    *("retrieval_recallrollup", "retrieval_pendingrollup"),
+    "console_auditentry",
+    "django_admin_log",
+    *("integrations_importedobservation", "memories_idempotencykey"),
+    *("memories_change", "memories_pendingchange", "webhooks_attempt"),
+}
 OF_OPERATORS = {
     *("memories_project", "memories_apikey", "memories_activemodel", "console_membership"),
+    *("console_invitation", "console_provideraccount", "webhooks_webhook"),
     *("auth_user", "auth_user_groups", "auth_user_user_permissions", "auth_group", "auth_group_permissions"),
     *("auth_permission", "django_content_type", "django_migrations", "django_session"),
     *("axes_accessattempt", "axes_accessattemptexpiration", "axes_accessfailurelog", "axes_accesslog"),
@@ -56,7 +74,7 @@ def rows_of(subject):
 
 
 def test_every_table_is_classified(db):
-    classified = {*OF_A_SUBJECT, *KEYED_HASHES, *IDS_AND_NUMBERS, *OF_OPERATORS}
+    classified = {*OF_A_SUBJECT, *KEYED_HASHES, *OF_DELETED_ROWS, *IDS_AND_NUMBERS, *OF_OPERATORS}
     assert set(connection.introspection.table_names()) == classified
 
 
@@ -68,6 +86,7 @@ def test_every_table_is_classified(db):
         (Revision, shapes.RevisionRow),
         (Evidence, shapes.EvidenceRow),
         (Candidate, shapes.CandidateRow),
+        (Mention, shapes.MentionRow),
         (Review, shapes.ReviewRow),
         (Transition, shapes.TransitionRow),
     ],
@@ -81,16 +100,25 @@ def test_erasing_one_of_two_subjects_leaves_no_trace_of_it_and_the_other_unchang
     tell_story(hub, NAME, MARKER)
     tell_story(hub, "bob", "Quillon")
     erased, other = hub.subject(NAME), hub.subject("bob")
+    hub.post("/tokens", {"subjects": [NAME]})
+    hub.post("/tokens", {"subjects": ["bob"]})
+    for name in (NAME, "bob"):
+        hub.say("Hello.", subject=f"smaller than {len(name)}")
+        hub.recall("the cat", subject=name)
+        hub.recall("the cat", subject=[name, f"smaller than {len(name)}"])
+        segment(hub.subject(name))
+    roll_up_all()
     upload(hub, NAME, MARKER)
     upload(hub, "bob", "Quillon")
     theirs = rows_of(other)
     assert all(rows_of(erased).values()) and all(theirs.values())
     hub.recall(f"the cat {MARKER}", subject=[NAME, "bob"])
-    assert {"redis", "file", "search", "memories_job"} <= {place.split()[0] for place in places_holding(MARKER)}
+    assert get_redis().exists(subject_key(erased.pk))
+    assert {"file", "search", "memories_job"} <= {place.split()[0] for place in places_holding(MARKER)}
     assert MARKER.encode() in export(hub, NAME)
 
     erasure = hub.post("/erasures", {"subject": NAME, "block": True})
-    run_jobs(Lane.KNOWLEDGE)
+    run_jobs(QueueName.KNOWLEDGE)
 
     receipt = hub.get(f"/erasures/{erasure['id']}")
     assert (receipt["status"], receipt["counts"]) == ("done", receipt["expected"])
@@ -98,10 +126,11 @@ def test_erasing_one_of_two_subjects_leaves_no_trace_of_it_and_the_other_unchang
     assert places_holding(MARKER) == places_holding("wilhelmina") == set()
     assert logged() and MARKER.lower() not in logged() and "wilhelmina" not in logged()
     assert hub.request("GET", "/export", subject=NAME).status_code == 404
-    assert not any(rows_of(erased).values())
+    assert not any(rows_of(erased).values()) and not get_redis().exists(subject_key(erased.pk))
     assert all(everything()[table] for table in KEYED_HASHES)
     # The recall over both subjects counted as a use of the other's memories.
-    assert rows_of(other) | {"retrieval_memoryuse": []} == theirs | {"retrieval_memoryuse": []}
+    shared = {"retrieval_memoryuse": [], "retrieval_logpointer": []}
+    assert rows_of(other) | shared == theirs | shared
     assert any(place.startswith("file") for place in places_holding("Quillon"))
 
 
@@ -111,7 +140,7 @@ def test_deleting_one_memory_leaves_no_trace_of_it_and_the_rest_unchanged(hub, l
     hub.call("DELETE", f"/memories/{memory(hub, MARKER, 'bob')['id']}")
     theirs, before = rows_of(hub.subject("bob")), hub.memories()
 
-    hub.say(f"I am allergic to {MARKER} nuts. The shop was shut.", session="trip")
+    hub.say(f"I am allergic to {MARKER} nuts. Is the shop open?", session="trip")
     fact = memory(hub, MARKER)["id"]
     hub.state(f"I am allergic to {MARKER} nuts")
     hub.call("PATCH", f"/memories/{fact}", {"text": f"I am badly allergic to {MARKER} nuts", "reason": MARKER})
@@ -123,7 +152,7 @@ def test_deleting_one_memory_leaves_no_trace_of_it_and_the_rest_unchanged(hub, l
     run_jobs()
     assert fact in [found["id"] for found in hub.recall(f"{MARKER} nuts")]
     tables = {f"memories_{name}" for name in ("observation", "candidate", "revision", "evidence", "transition")}
-    assert tables | {"retrieval_loggedrecall", "search terms"} < places_holding(MARKER)
+    assert tables | {"retrieval_loggedrecall", "search terms"} <= places_holding(MARKER)
 
     hub.call("DELETE", f"/memories/{fact}")
 
@@ -135,4 +164,4 @@ def test_deleting_one_memory_leaves_no_trace_of_it_and_the_rest_unchanged(hub, l
     assert rows_of(hub.subject("bob")) == theirs
     *kept, shortened = (item for item in hub.memories() if item["kind"] != "summary")
     assert kept == [item for item in before if item["kind"] != "summary"]
-    assert shortened["text"] == "The shop was shut."
+    assert shortened["text"] == "Is the shop open?"

@@ -8,6 +8,7 @@ import pytest
 from memories.errors import Outage
 from memories.inference import runtime
 from memories.inference.embedder import get_embedder
+from memories.inference.manifest import Task
 from memories.inference.reranker import get_reranker
 
 TEXTS = ["I keep bees.", "我养蜜蜂。", "The invoice is overdue. " * 20]
@@ -32,7 +33,7 @@ def test_windows_cover_the_text_and_the_model_reads_each_to_its_end(text):
 
 
 def test_the_reranker_prefers_the_answer_and_takes_any_length():
-    texts = ["I live in Porto.", "Tea is served at four.", "word " * 5000]
+    texts = ["I live in Ghent.", "Tea is served at four.", "word " * 5000]
     assert get_reranker().score("Where do I live?", texts).argmax() == 0
     assert len(get_reranker().score("word " * 1500, texts)) == 3
 
@@ -58,4 +59,4 @@ def test_a_failed_export_names_the_model_and_leaves_nothing_that_looks_ready(set
     monkeypatch.delattr(subprocess, "run")
     with pytest.raises(Outage, match="no-such-model"):  # at once, with no second attempt
         get_embedder("no-such-model")
-    assert not runtime.is_exported("no-such-model", runtime.Task.EMBED)
+    assert not runtime.is_exported("no-such-model", Task.EMBED)

@@ -4,8 +4,9 @@ import pytest
 from pydantic import BaseModel
 
 from memories.errors import JobError, Outage
-from memories.inference.llm import MAX_REPLY_BYTES, BadReply, check_llm, get_llm
-from tests.scripted_llm import COMPLETION_TOKENS, PROMPT_TOKENS, Response, ScriptedLlm, completion
+from memories.inference.llm import MAX_REPLY_BYTES, check_llm, get_llm
+from memories.inference.llm_failures import BadReply, TooSlow
+from tests.support.scripted_llm import COMPLETION_TOKENS, PROMPT_TOKENS, Response, ScriptedLlm, completion
 
 GOOD = '{"words": ["oboe"]}'
 
@@ -67,7 +68,7 @@ MALFORMED = {
     "a wrong type": ({"words": "marker"}, "schema"),
     "empty content": ("", "nothing"),
     "null content": (completion(None), "declined"),
-    "filtered": (completion(GOOD, "content_filter"), "declined"),
+    "filtered": (completion(GOOD, "content_filter"), "content filter"),
     "content that is no text": (completion({"words": ["marker"]}), "not a chat completion"),
     "no choices": (Response({"choices": []}), "not a chat completion"),
     "a choice with no message": (Response({"choices": [{"text": "marker"}]}), "not a chat completion"),
@@ -107,10 +108,10 @@ def test_a_busy_or_broken_provider_is_an_outage(llm, response, retry_after):
     assert len(llm.requests) == 1
 
 
-def test_a_slow_provider_is_an_outage(llm, settings):
+def test_a_slow_provider_is_no_outage(llm, settings):
     settings.LLM_TIMEOUT = 0.05
     llm.say(Response(delay=60))
-    with pytest.raises(Outage, match="did not answer"):
+    with pytest.raises(TooSlow, match="did not answer"):
         ask()
 
 

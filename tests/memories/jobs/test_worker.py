@@ -1,11 +1,11 @@
-from memories.jobs.worker import LaneWorker
-from memories.models import Lane
+from memories.jobs.worker import QueueWorker
+from memories.models import QueueName
 
 
 def test_a_worker_starts_no_listener_that_its_stop_would_wait_for():
-    worker = LaneWorker([Lane.EPISODES])
-    worker.bootstrap("WARNING")
+    started = QueueWorker([QueueName.EPISODES])
+    started.bootstrap("WARNING")
     try:
-        assert worker.pubsub_thread is None
+        assert started.pubsub_thread is None
     finally:
-        worker.teardown()
+        started.teardown()

@@ -8,12 +8,12 @@ from django.db.models import Func, IntegerField
 from django.test import override_settings
 from django.utils import timezone
 
-from memories.families import start_families
+from memories.history.families import start_families
 from memories.inference.embedder import get_embedder
 from memories.models import Family, Revision, Vector
 from memories.search import index, reembed
 from memories.search.active_model import active_name
-from tests.retrieval.episodes import chat, explained, texts
+from tests.support.episodes import chat, explained, texts
 
 
 @pytest.fixture(scope="module")
@@ -81,12 +81,15 @@ def test_an_interrupted_change_of_model_resumes_and_recall_works_throughout(hub,
     assert (best(hub, "old violin for sale"), dimensions()) == ("Old violin for sale.", {768})
 
 
-def test_a_write_prepared_before_the_change_is_stored_under_the_new_model(hub, wide_model):
+def test_a_write_prepared_before_the_change_is_stored_under_the_new_model(
+    hub, wide_model, django_capture_on_commit_callbacks
+):
     chat(hub, "The kayak is in the garage.")
     prepared, now = index.prepare(["Jazz on Fridays."]), timezone.now()
     call_command("reembed", model=wide_model)
     family = Family(subject=hub.subject(), kind="episodic")
-    start_families([Revision(family=family, text="Jazz on Fridays.", valid_from=now, said_at=now)], prepared)
+    with django_capture_on_commit_callbacks(execute=True):
+        start_families([Revision(family=family, text="Jazz on Fridays.", valid_from=now, said_at=now)], prepared)
     assert (dimensions(), Vector.objects.count()) == ({768}, 2)
 
 

@@ -5,11 +5,11 @@ from uuid import uuid4
 
 import pytest
 
-from memories.keys import create_key, revoke_key
 from memories.models import Family
+from memories.projects.keys import create_key, revoke_key
 from memories.vocabulary import Permission
 from memoryhub.api.root import api
-from tests.hub import Hub, run_jobs
+from tests.support.hub import Hub, run_jobs
 
 ROUTES = [
     (method.upper(), path)
@@ -17,12 +17,19 @@ ROUTES = [
     for method in methods
 ]
 MARKER = "quillwort"
+# So that no webhook's name is looked up.
+pytestmark = pytest.mark.usefixtures("names")
 
 
 def needed_for(method, path):
-    if method == "DELETE" or path.startswith(("/erasures", "/export")):
+    """A token needs what it is to have, and any key may list or revoke those that it could have made."""
+    if path.startswith("/tokens") and method != "POST":
+        return None
+    if path.startswith(("/policy", "/webhooks")):
+        return Permission.CONFIGURE
+    if method == "DELETE" or path.startswith(("/erasures", "/export", "/speakers")):
         return Permission.ERASE
-    reads = method == "GET" or path in ("/recall", "/context") or path.endswith("/feedback")
+    reads = method == "GET" or path in ("/recall", "/context", "/tokens") or path.endswith("/feedback")
     return Permission.READ if reads else Permission.WRITE
 
 
@@ -32,18 +39,23 @@ def fill(hub):
     memory = observation["candidates"][0]["memory_id"]
     hub.call("PATCH", f"/memories/{memory}", {"pinned": True})
     hub.state("I grow ferns.", key="plant")
+    hub.say("My sister Ana lives in Porto.")
     return {
+        "entities": hub.get("/entities", subject="ada")["items"][0]["id"],
         "observations": observation["id"],
         "memories": memory,
+        "webhooks": hub.post("/webhooks", {"url": f"https://hooks.test/{MARKER}"})["id"],
         "reviews": hub.get("/reviews")["items"][0]["id"],
         "recalls": hub.post("/recall", {"subject": "ada", "query": MARKER})["recall_id"],
         "erasures": hub.post("/erasures", {"subject": "gone"})["id"],
+        "tokens": hub.post("/tokens", {"subjects": ["ada"]})["id"],
     }
 
 
 def send(hub, method, path, ids):
     bodies = {
         "/observations": {"subject": "ada", "text": "The kiln cracked."},
+        "/observations/batch": {"observations": [{"subject": "ada", "text": "The kiln is mended."}]},
         "/recall": {"subject": "ada", "query": "What do I grow?"},
         "/context": {"subject": "ada", "query": "What do I grow?"},
         "/recalls/{id}/feedback": {"used": []},
@@ -51,15 +63,22 @@ def send(hub, method, path, ids):
         "/memories/{id}/merge": {"into": ids["memories"]},
         "/reviews/{id}/resolve": {"action": "changed"},
         "/erasures": {"subject": "ada"},
+        "/webhooks": {"url": "https://hooks.test/memory"},
+        "/webhooks/{id}": {"paused": True},
+        "/policy": {"instructions": "Be brief."},
+        "/erasures/everywhere": {"identifier": "ada"},
+        "/tokens": {"subjects": ["ada"]},
     }
     body = bodies.get(path) if method in ("POST", "PATCH") else None
-    query = {"subject": "ada"} if method == "GET" and path in ("/profile", "/export", "/erasures") else {}
+    of_a_subject = ("/profile", "/export", "/erasures", "/attributes", "/entities")
+    query = {"subject": "ada"} if method == "GET" and path in of_a_subject else {}
+    query |= {"/speakers": {"name": "ada"}, "/export/everywhere": {"identifier": "ada"}}.get(path, {})
     return hub.request(method, path.format(id=ids.get(path.split("/")[1])), body, **query)
 
 
 @pytest.mark.parametrize(("method", "path"), ROUTES)
 def test_a_route_needs_a_live_key_with_its_permission(project, client, method, path):
-    ids = {name: str(uuid4()) for name in ("observations", "memories", "reviews", "recalls", "erasures")}
+    ids = {path.split("/")[1]: str(uuid4()) for _, path in ROUTES}
     revoked, secret = create_key(project.name)
     revoke_key(revoked)
     anonymous = Hub(project, "")
@@ -69,7 +88,7 @@ def test_a_route_needs_a_live_key_with_its_permission(project, client, method, p
         assert send(stranger, method, path, ids).status_code == 401
     for permission in Permission:
         status = send(Hub(project, create_key(project.name, [permission])[1]), method, path, ids).status_code
-        assert status in ((200, 202, 404) if permission == needed_for(method, path) else (403,))
+        assert status in ((200, 202, 404) if needed_for(method, path) in (permission, None) else (403,))
 
 
 def test_another_projects_key_sees_and_changes_nothing(hub, other_hub):

@@ -17,10 +17,15 @@ def test_no_generated_request_is_a_server_error_or_breaks_the_schema(live_hub, t
         "--suppress-health-check": "all",
     }
     arguments = [f"{name}={value}" for name, value in options.items()]
-    result = subprocess.run([*command, *arguments], cwd=tmp_path, capture_output=True, text=True, check=False)
 
-    assert result.returncode == 0, result.stdout[-6000:] + result.stderr
-    live_hub.settle(key)
-    with live_hub.client(key) as client:
+    def fuzz(selection):
+        result = subprocess.run([*command, *arguments, selection], cwd=tmp_path, capture_output=True, text=True)
+        assert result.returncode == 0, result.stdout[-6000:] + result.stderr
+        live_hub.settle(key)
         assert client.get("/status").json()["failed_jobs"] == 0
+
+    with live_hub.client(key) as client:
+        # Erasures come last, or one with `block` could bar the few names that valid observations have.
+        fuzz("--exclude-path-regex=/erasures")
         assert client.get("/subjects").json()["items"]
+        fuzz("--include-path-regex=/erasures")

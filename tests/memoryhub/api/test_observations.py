@@ -6,7 +6,7 @@ import pytest
 
 from memories.models import Job, Observation, Subject
 from memoryhub import waiting
-from tests.hub import run_jobs
+from tests.support.hub import run_jobs
 
 NOTE = {"subject": "ada", "text": "The kiln cracked overnight."}
 
@@ -119,10 +119,10 @@ def test_waiting_ends_when_the_time_is_up(hub):
 
 def test_a_request_waits_only_where_a_thread_can_be_spared(hub, monkeypatch):
     observation, waits = hub.send(text="The kiln cracked."), Mock()
-    monkeypatch.setattr(waiting, "places", threading.Semaphore(1))
+    monkeypatch.setattr(waiting, "slots", threading.Semaphore(1))
     monkeypatch.setattr(waiting, "wait_until_formed", waits)
 
-    with waiting.places:
+    with waiting.slots:
         assert hub.get(f"/observations/{observation}", wait=60)["status"] == "pending"
     assert waits.call_count == 0
     for _ in range(2):
@@ -135,7 +135,8 @@ def test_pages_cover_every_memory_once_in_a_fixed_number_of_queries(hub, django_
         hub.observe(event={"crate": number})
     texts, query = [], {"limit": 2}
     while query:
-        with django_assert_num_queries(5):
+        # Two of them open and close the snapshot.
+        with django_assert_num_queries(7):
             page = hub.get("/memories", **query)
         texts += [memory["text"] for memory in page["items"]]
         query = page["next"] and query | {"cursor": page["next"]}

@@ -1,7 +1,7 @@
 import pytest
 
 JAN, FEB, MAR, APR = (f"2025-{month:02}-10T12:00:00Z" for month in (1, 2, 3, 4))
-OLD, NEW, BOTH = "I was born in 1988.", "I was born in 1991.", "I was born in 1988, but my papers say 1991."
+OLD, NEW, BOTH = "I was born in 1974.", "I was born in 1977.", "I was born in 1974, but my papers say 1977."
 ACTIONS = [{"action": name} for name in ("keep_existing", "changed", "corrected", "keep_both")]
 ACTIONS.append({"action": "merge", "text": BOTH})
 
@@ -81,7 +81,10 @@ def test_the_rival_said_again_does_not_reopen_a_decided_review(hub, review, acti
     assert (hub.get("/reviews")["items"], recalled(hub)) == ([], before)
 
 
-def test_news_of_a_real_change_gets_past_a_dismissed_rival(hub):
+def test_news_of_a_real_change_gets_past_a_dismissed_rival(hub, relate):
+    relate("Prague", "live in Warsaw", conflicts=1)
+    relate("Prague", "moved to Warsaw", replaces=1)
+    relate("live in Warsaw", "moved to Warsaw", same=1)
     hub.state("I live in Prague.", at=JAN)
     hub.state("I live in Warsaw.", at=FEB)
     resolve(hub, hub.get("/reviews")["items"][0], "keep_existing")

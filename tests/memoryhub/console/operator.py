@@ -3,6 +3,7 @@
 import html
 import re
 
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.test import Client, TestCase
 from django.urls import reverse
@@ -36,6 +37,10 @@ class Operator:
             response = self.client.post(self.url(name, *arguments), data, follow=True)
         assert response.status_code == 200
         return response
+
+    def in_chinese(self):
+        self.client.cookies[settings.LANGUAGE_COOKIE_NAME] = "zh-hans"
+        return self
 
     def reads(self, name, *arguments, **query):
         return text_of(self.get(name, *arguments, **query))

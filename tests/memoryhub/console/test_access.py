@@ -6,26 +6,31 @@ from django.test import Client
 from django.urls import URLPattern, reverse
 
 from memoryhub.console.models import Membership
-from memoryhub.console.roles import Role
+from memoryhub.console.roles import OperatorRole
 from memoryhub.console.urls import pages, project_pages
 from tests.memoryhub.console.operator import Operator
 
 READING = {
     *("dashboard", "subjects", "subject", "memories", "memory", "reviews", "review", "playground", "recalls"),
     *("recall", "replay", "observations", "observation", "decisions", "jobs", "imports", "import", "privacy"),
-    *("erasure", "audit"),
+    *("erasure", "audit", "entity", "hide_first_steps"),
 }
 EDITING = {
     *("add", "edit", "revert", "pin", "unpin", "merge_targets", "merge", "forget", "forget_selected", "restore"),
-    *("resolve", "undo", "judge", "retry", "retry_all", "upload"),
+    *("resolve", "undo", "unmerge", "judge", "retry", "retry_all", "upload"),
 }
+EDITING |= {"merge_entity", "split_entity"}
 ERASING = {"delete", "delete_observation", "export", "erase", "erase_preview", "look_up"}
-CONFIGURING = {"keys", "revoke", "policy", "reset_policy", "llm"}
+ERASING |= {"export_everywhere", "erase_everywhere"}
+CONFIGURING = {"keys", "revoke", "policy", "llm", "members", "set_role", "remove_member", "withdraw_invitation"}
+CONFIGURING |= {"topics", "webhooks", "webhook"}
+CONFIGURING |= {f"{action}_webhook" for action in ("pause", "retry", "rotate", "test", "delete")}
+JOINING = {"join", "sign_on", "sign_on_callback", "sign_on_connect", "new_project"}
 OPEN_TO = {
-    Role.VIEWER: READING,
-    Role.EDITOR: READING | EDITING,
-    Role.PRIVACY_OFFICER: READING | ERASING,
-    Role.OWNER: READING | EDITING | ERASING | CONFIGURING,
+    OperatorRole.VIEWER: READING,
+    OperatorRole.EDITOR: READING | EDITING,
+    OperatorRole.PRIVACY_OFFICER: READING | ERASING,
+    OperatorRole.OWNER: READING | EDITING | ERASING | CONFIGURING,
 }
 
 
@@ -41,20 +46,20 @@ def statuses(client, url):
 
 
 def test_every_route_is_classified():
-    assert {route.name for route in project_pages} == OPEN_TO[Role.OWNER]
+    assert {route.name for route in project_pages} == OPEN_TO[OperatorRole.OWNER]
     outside = {route.name for route in pages if isinstance(route, URLPattern)}
-    assert outside == {"home", "login", "logout", "password", "password_changed", "preferences"}
+    assert outside == {"home", "login", "logout", "password", "password_changed", "preferences"} | JOINING
 
 
 def test_anonymous_visitors_are_sent_to_sign_in(project, ids):
-    own = [reverse(f"console:{name}") for name in ("home", "password", "password_changed")]
+    own = [reverse(f"console:{name}") for name in ("home", "password", "password_changed", "new_project")]
     for url in [*addresses(project, ids).values(), *own]:
         for response in (Client().get(url), Client().post(url)):
             assert (response.status_code, response.url.partition("?")[0]) == (302, "/login/"), url
 
 
 def test_another_project_does_not_exist_for_an_outsider_nor_do_its_rows(project, ids, other_hub):
-    outsider = Operator(other_hub.project, Role.OWNER)
+    outsider = Operator(other_hub.project, OperatorRole.OWNER)
     for url in addresses(project, ids).values():
         assert statuses(outsider.client, url) == {404}, url
 
@@ -97,9 +102,9 @@ def test_nonsense_in_any_field_is_never_a_server_error(project, ids, owner, valu
 
 
 def test_roles_add_up_across_a_user_and_their_groups(project):
-    member = Operator(project, Role.EDITOR)
+    member = Operator(project, OperatorRole.EDITOR)
     officers = Group.objects.create(name="officers")
-    Membership.objects.create(project=project, group=officers, role=Role.PRIVACY_OFFICER)
+    Membership.objects.create(project=project, group=officers, role=OperatorRole.PRIVACY_OFFICER)
     assert member.get("dashboard").wsgi_request.can == {"view", "edit"}
     member.user.groups.add(officers)
     assert member.get("dashboard").wsgi_request.can == {"view", "edit", "erase"}

@@ -10,13 +10,13 @@ from django.test import Client
 from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
-from lifecycle.erasure import request_erasure
+from lifecycle.privacy.erasure.request import request_erasure
+from memories.history.records import load_records
 from memories.jobs.presence import announce
-from memories.models import Family, Lane, Observation
-from memories.records import load_records
-from retrieval.feedback import give_feedback
-from retrieval.log import Cost, log_recall
+from memories.models import Family, Observation, QueueName
 from retrieval.types import Recall, Recalled, RecallRequest
+from retrieval.usage.feedback import give_feedback
+from retrieval.usage.log import Cost, log_recall
 from tests.memoryhub.console.operator import text_of
 
 
@@ -41,8 +41,11 @@ def history(hub):
     first, second, third = (record.id for record in records[:3])
 
     def recall(*scores, playground=False):
-        memories = [Recalled(**vars(r), score=s, disputed_by=[]) for r, s in zip(records, scores, strict=False)]
-        found = Recall(uuid4(), memories, [])
+        memories = [
+            Recalled(**vars(r), score=s, said_at=r.valid_from, disputed_by=[], doubted_by=None)
+            for r, s in zip(records, scores, strict=False)
+        ]
+        found = Recall(uuid4(), memories, [], subjects=[hub.subject()])
         log_recall(
             hub.project, RecallRequest(subject="ada", query="pets"), found, Cost(20, 1, 4), playground=playground
         )
@@ -72,8 +75,9 @@ def test_the_three_figures_of_a_known_history(history, owner):
     page = owner.get("dashboard")
     writes, relevance, use = (panel(page, name) for name in ("write-success", "relevance", "utilization"))
 
-    assert "Write success 80% 4 of 5 finished observations" in writes
-    assert "On the first try 60% Failed 1 Backlog of jobs 3 Recallable in, p50 / p95 2.5 s / 3.9 s" in writes
+    assert "Write success 80% 4 of 5 observations" in writes
+    assert "On the first try 60% Late 0 Failed 1 Backlog of jobs 3" in writes
+    assert "Recallable in, p50 / p95 2.5 s / 3.9 s" in writes
     # (0.9 + 0.5 + 0.8 + 0.6 + 0.2 + 0.6) / 6
     assert "Recall relevance 0.60 mean score of 6 returned" in relevance
     assert "Judged relevant 66.7% Memories judged 3 Recalls 4" in relevance
@@ -82,7 +86,7 @@ def test_the_three_figures_of_a_known_history(history, owner):
 
     assert "25% 1 of 4" in panel(page, "empty")
     assert "25% 4 of 16" in panel(page, "cache")
-    assert "66.7% 4 of 6 finished" in panel(owner.get("dashboard", period="week"), "write-success")
+    assert "66.7% 4 of 6 observations" in panel(owner.get("dashboard", period="week"), "write-success")
 
 
 def test_prometheus_gets_the_same_figures(history, settings):
@@ -115,20 +119,50 @@ def test_no_data_never_reads_as_a_number(owner, settings):
     for name in ("write-success", "relevance", "utilization", "latency", "empty", "cache", "tokens"):
         assert "no data" in panel(page, name)
         assert "%" not in panel(page, name)
+        assert re.search("POST /api/v1/|It needs a recall", panel(page, name))
     assert "Send your first observation" in page.text
-    assert not [name for name in scrape(settings) if name.endswith(("_ratio", "_seconds"))]
+    timings = {name: value for name, value in scrape(settings).items() if name.endswith(("_ratio", "_seconds"))}
+    assert timings == {"oldest_unformed_seconds": 0}
+
+
+def test_a_short_history_saves_no_tokens_and_never_fewer(hub, owner, settings):
+    hub.state("I keep two goats.")
+    assert (
+        hub.post("/context", {"subject": "ada", "query": "How many goats do I keep?"})["tokens"]
+        > hub.subject().history_tokens
+    )
+    assert "Tokens saved 0 of" in panel(owner.get("dashboard"), "tokens")
+    assert scrape(settings)["tokens_saved"] == 0
+
+
+def test_first_steps_lead_to_a_recall_and_to_feedback(hub, owner):
+    assert "Send your first observation" in owner.reads("dashboard")
+    hub.say("I keep two goats.")
+    owner.post("playground", subject="ada", query="How many goats do I keep?")
+    assert "Make your first recall" in owner.reads("dashboard")
+
+    for following in ("Send your first feedback", "Write success"):
+        path, body = re.search(r"/api/v1(\S+) .*?-d '(.*?)'", panel(owner.get("dashboard"), "first-steps")).groups()
+        hub.post(path, body.encode())
+        assert following in owner.reads("dashboard")
+    assert 'id="first-steps"' not in owner.get("dashboard").text
+
+
+def test_first_steps_can_be_hidden(owner):
+    assert 'id="first-steps"' not in owner.post("hide_first_steps").text
 
 
 def test_what_needs_action_comes_first(ids, hub, owner):
+    hub.send(messages=[{"role": "user", "name": "bo", "content": "The gate is green."}])
     request_erasure(hub.project, "ada", speaker="bo", actor="test", received_at=timezone.now() - timedelta(days=40))
-    announce("worker", [Lane.EPISODES, Lane.BULK])
+    announce("worker", [QueueName.EPISODES, QueueName.BULK])
     first = owner.reads("dashboard").partition("Write success")[0]
     for notice in ("No live worker: Knowledge", "1 erasure is due Overdue", "1 job failed", "1 contradiction waits"):
         assert notice in first
 
 
 def test_a_healthy_project_says_so(owner):
-    announce("worker", Lane)
+    announce("worker", QueueName)
     assert "Nothing needs your attention" in owner.reads("dashboard")
 
 

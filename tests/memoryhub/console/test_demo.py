@@ -2,11 +2,11 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from memories.jobs.presence import announce
-from memories.models import Lane
+from memories.models import QueueName
 from memoryhub.console.demo.tell import tell_story
-from memoryhub.console.overview import overview_of
-from retrieval.tallies import Window
-from tests.hub import run_jobs
+from memoryhub.console.presentation.overview import overview_of
+from retrieval.usage.rollups import Window
+from tests.support.hub import run_jobs
 
 
 def test_the_story_gives_the_pages_something_to_show(project, owner):
@@ -24,6 +24,6 @@ def test_the_demo_needs_workers_and_an_empty_project(hub):
     hub.send(text="The ferry leaves at nine.")
     with pytest.raises(CommandError, match="No worker is running"):
         call_command("demo")
-    announce("worker", Lane)
+    announce("worker", QueueName)
     with pytest.raises(CommandError, match="already has subjects"):
         call_command("demo", project=hub.project.name)

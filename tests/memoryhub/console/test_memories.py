@@ -1,10 +1,12 @@
+from uuid import uuid4
+
 import pytest
 from django.utils import timezone
 
 from memories.models import Family, Observation
 from memoryhub.console import listing
-from tests.hub import run_jobs
 from tests.memoryhub.console.operator import text_of
+from tests.support.hub import run_jobs
 
 
 @pytest.fixture
@@ -133,3 +135,67 @@ def test_an_events_fields_stay_apart_in_lists(hub, owner):
     hub.observe(event={"component": "gate", "note": "It stuck."})
     for name in ("memories", "observations"):
         assert "component: gate · note: It stuck." in owner.reads(name)
+
+
+def test_a_memory_shows_its_question_topic_value_ending_and_the_fact_that_puts_it_in_doubt(hub, owner):
+    family = hub.family(hub.state("Not the oboe.", key="instrument")["memory_id"])
+    later = hub.state("I took up the <b>harp</b>.", key="lessons")["memory_id"]
+    answer = family.current_revision
+    answer.pk, answer.number, answer.question, answer.value, answer.ends = uuid4(), 2, "Still playing?", "oboe", True
+    answer.save(force_insert=True)
+    Family.objects.filter(pk=family.pk).update(current_revision=answer, topic="hobby", doubted_by=later)
+
+    page = owner.reads("memory", family.pk)
+    for shown in ("In answer to: Still playing?", "Topic Hobby", "Value oboe", "Ended", "replaced this one: I took up"):
+        assert shown in page
+    assert "<b>harp" not in owner.get("memory", family.pk).text
+
+    Family.objects.filter(pk=later).update(deleting=True)
+    assert "harp" not in owner.reads("memory", family.pk)
+
+
+def test_space_around_a_typed_subject_or_key_makes_no_look_alike(hub, owner):
+    hub.state("The theme is dark.", key="theme")
+    hub.state("I keep bees.", subject="bo ")
+    for subject in ("ada ", "bo "):
+        owner.post("add", subject=subject, text="The theme is light.", key="theme ")
+    run_jobs()
+    assert [one["subject"] for one in hub.get("/subjects")["items"]] == ["ada", "bo "]
+    assert [(fact["key"], fact["text"]) for fact in hub.facts()] == [("theme", "The theme is light.")]
+    assert "bo␣" in owner.reads("subjects")
+
+
+def test_the_count_of_facts_leaves_out_the_merged_and_the_forgotten(hub, owner):
+    kept, merged, forgotten = (hub.state(f"Locker {n} is mine.", key=str(n))["memory_id"] for n in range(3))
+    hub.post(f"/memories/{merged}/merge", {"into": kept})
+    hub.post(f"/memories/{forgotten}/forget")
+    assert owner.get("subjects").context["rows"][0][1:3] == (3, 1)
+
+
+def test_a_subjects_page_shows_a_facts_scope_and_dates_a_correction_when_it_was_made(hub, owner):
+    fact = hub.state("We use tabs.", scope={"repository": "billing"}, at="2024-01-01")["memory_id"]
+    hub.state("I keep bees.", at="2025-01-01")
+    hub.call("PATCH", f"/memories/{fact}", {"text": "We use spaces."})
+    profile, timeline = owner.reads("subject", hub.subject().pk).split("Timeline")
+    assert "repository: billing" in profile
+    assert timeline.index(f"{timezone.now():%Y-%m-%d}") < timeline.index("spaces") < timeline.index("bees")
+
+
+def test_the_edit_form_offers_the_projects_own_topics(hub, owner):
+    fact = hub.state("I keep bees.", type="profile")["memory_id"]
+    hub.call("PATCH", "/policy", {"topics": [{"name": "livestock"}]})
+    assert '<option value="livestock">' in owner.get("edit", fact).text
+
+
+def test_a_facts_source_says_that_it_is_partly_hidden(hub, owner, tell):
+    fact = tell("I keep bees. The ferry was late.", facts=["I keep bees."])
+    hub.call("PATCH", f"/memories/{fact}", {"text": "I keep wasps."})
+    assert "Partly hidden" in owner.reads("memory", fact).partition("Derives from")[2]
+
+
+def test_the_profile_shows_an_allergy_beside_its_denial_and_marks_both_as_disputed(hub, owner, tell):
+    labels = {"type": "safety", "topic": "allergy", "value": "mango"}
+    tell("I am allergic to mango.", at="2025-01-01", **labels)
+    tell("I am not allergic to mango.", against=["am allergic"], at="2025-02-01", **labels)
+    profile = owner.reads("subject", hub.subject().pk).partition("Facts by type")[0]
+    assert "Allergy mango Disputed" in profile and "Allergy I am not allergic to mango. Disputed" in profile

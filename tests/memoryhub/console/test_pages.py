@@ -5,10 +5,10 @@ import re
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from lifecycle.erasure import request_erasure
-from memories.editing import edit_memory
-from memories.keys import create_key
+from lifecycle.privacy.erasure.request import request_erasure
+from memories.history.editing import edit_memory
 from memories.models import Review
+from memories.projects.keys import create_key
 from memoryhub.console.audit import Action, record
 from tests.memoryhub.console.test_access import addresses
 
@@ -42,7 +42,7 @@ def test_query_counts_do_not_grow_with_rows(hub, ids, owner):
     few = {name: queries for name, (_, queries) in readable(owner, ids).items()}
     add_rows([2, 3, 4])
     assert {name: queries for name, (_, queries) in readable(owner, ids).items()} == few
-    assert len(few) == 27
+    assert len(few) == 33
 
 
 def test_remembered_text_stays_text(hub, ids, owner):

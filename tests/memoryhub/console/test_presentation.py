@@ -2,10 +2,10 @@ from datetime import UTC, datetime
 
 import pytest
 
-from memories.language.spans import Span
-from memoryhub.console.charts import bar_chart, line_chart
-from memoryhub.console.marking import MAX_DIFF_WORDS, excerpt, highlight, word_diff
-from memoryhub.console.numbers import count, milliseconds, percent
+from memories.text.spans import Span
+from memoryhub.console.presentation.charts import bar_chart, line_chart
+from memoryhub.console.presentation.marking import MAX_DIFF_WORDS, excerpt, highlight, word_diff
+from memoryhub.console.presentation.numbers import count, milliseconds, percent
 
 STARTS = [datetime(2025, 3, 1, hour, tzinfo=UTC) for hour in range(4)]
 SHAPES = {"plain": "{}", "added": "[+{}]", "removed": "[-{}]", "quoted": "[{}]"}
@@ -19,6 +19,8 @@ def marked(pieces):
     ("old", "new", "diff"),
     [
         ("I live in Oslo.", "I live in Bergen.", "I live in [-Oslo][+Bergen]."),
+        ("I work at Elm Mills.", "I work at Oak Labs.", "I work at [-Elm Mills][+Oak Labs]."),
+        ("I row a lot. Today I ran far.", "Today I ran far.", "[-I row a lot.]Today I ran far."),
         ("I row.", "I row daily.", "I row[+ daily]."),
         ("我住在成都。", "我现在住在厦门。", "我[+现在]住在[-成都][+厦门]。"),
         ("卡号K204\n有效", "卡号K240\n有效", "卡号[-K204][+K240]\n有效"),

@@ -1,5 +1,5 @@
 from memories.models import Review
-from memoryhub.console.roles import Role
+from memoryhub.console.roles import OperatorRole
 from tests.memoryhub.console.operator import Operator, text_of
 
 
@@ -23,6 +23,6 @@ def test_a_decision_advances_to_the_next_pair_and_undo_returns(review, hub, owne
 
 def test_a_second_operator_is_told_that_it_is_decided(review, project, owner):
     owner.post("resolve", review.pk, action="keep_both")
-    late = Operator(project, Role.EDITOR, name="pat").post("resolve", review.pk, action="changed")
+    late = Operator(project, OperatorRole.EDITOR, name="pat").post("resolve", review.pk, action="changed")
     assert "already decided" in text_of(late)
     assert Review.objects.get().action == "keep_both"

@@ -6,7 +6,7 @@ import subprocess
 import psutil
 import pytest
 
-from tests.live import LiveHub, running_hub, wait_until
+from tests.support.live import LiveHub, running_hub, wait_until
 
 
 def alive(processes):
@@ -23,7 +23,7 @@ def test_the_printed_curl_pair_stores_and_recalls(live_hub):
     store, recall = re.search(r"^(curl .*\n.*)\nsleep \d\n(curl .*\n.*)", live_hub.output, re.MULTILINE).groups()
     assert subprocess.check_output(store, shell=True, text=True).endswith('"pending"}\n')
     live_hub.settle()
-    assert "peanuts" in subprocess.check_output(recall, shell=True, text=True)
+    assert "celery" in subprocess.check_output(recall, shell=True, text=True)
 
 
 def test_a_second_start_in_the_same_folder_gets_one_line(live_hub):

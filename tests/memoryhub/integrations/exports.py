@@ -54,9 +54,9 @@ def jsonl(*records):
     return "".join(f"{json.dumps(record, ensure_ascii=False)}\n" for record in records).encode()
 
 
-def zipped(members):
+def zipped(members, method=zipfile.ZIP_DEFLATED):
     archive = io.BytesIO()
-    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as file:
+    with zipfile.ZipFile(archive, "w", method) as file:
         for name, content in members.items():
             file.writestr(name, content)
     return archive.getvalue()

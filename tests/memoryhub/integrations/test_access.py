@@ -1,4 +1,4 @@
-"""Every route of these doors, found by walking them, with each kind of wrong key."""
+"""Every route of these entry points, found by walking them, with each kind of wrong key."""
 
 import json
 import re
@@ -6,10 +6,10 @@ import re
 import pytest
 from django.test import Client
 
-from memories.keys import create_key
+from memories.projects.keys import create_key
 from memories.vocabulary import Permission
 from memoryhub.integrations.urls import ROUTES
-from tests.hub import run_jobs
+from tests.support.hub import run_jobs
 
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 READING_POSTS = ("v3/memories/", "v3/memories/search/", "v1/feedback/")
@@ -24,6 +24,8 @@ def calls(hub):
     memory = observation["candidates"][0]["memory_id"]
     bodies = {
         "openai/v1/chat/completions": {"messages": MESSAGES, "user": "ada"},
+        "openai/v1/responses": {"input": MESSAGES, "user": "ada"},
+        "anthropic/v1/messages": {"messages": MESSAGES, "metadata": {"user_id": "ada"}},
         "v3/memories/add/": {"messages": MESSAGES, "user_id": "ada", "async_mode": True},
         "v3/memories/search/": {"query": "bees", "filters": {"user_id": "*"}},
         "v3/memories/": {"filters": {"memory_ids": [memory]}},
@@ -86,10 +88,19 @@ def test_every_route_counts_against_the_rate_limit(calls, hub, settings):
     assert refused(responses, 429) == set(responses)
 
 
-@pytest.mark.parametrize("path", ["/openai/v1/chat/completions", "/v3/memories/add/", "/v3/memories/search/"])
+@pytest.mark.parametrize(
+    "path",
+    [
+        "/openai/v1/chat/completions",
+        "/openai/v1/responses",
+        "/anthropic/v1/messages",
+        "/v3/memories/add/",
+        "/v3/memories/search/",
+    ],
+)
 @pytest.mark.parametrize(
     ("body", "cause"),
-    [(b"{", "not valid JSON"), (b"[]", "JSON object"), (b"[" * 5000, "nested"), (b" " * (2**21 + 1), "2 MiB")],
+    [(b"{", "not valid JSON"), (b"[]", "JSON object"), (b"[" * 5000, "nested"), (b" " * (2**22 + 1), " MiB")],
     ids=["broken", "list", "deep", "large"],
 )
 def test_a_bad_body_is_refused_with_its_cause(hub, path, body, cause):

@@ -6,16 +6,16 @@ import pytest
 from django.core.files.base import ContentFile
 from django.core.management import CommandError, call_command
 
-from lifecycle.erasure import request_erasure
+from lifecycle.privacy.erasure.request import request_erasure
 from memories.errors import Invalid
 from memories.jobs.runner import run_next
-from memories.models import Job, Lane, Observation, Project, Subject
+from memories.models import Job, Observation, Project, QueueName, Subject
 from memoryhub.handlers import HANDLERS
 from memoryhub.integrations.imports import load, uploads
 from memoryhub.integrations.imports.uploads import start_import
 from memoryhub.integrations.models import Import
-from tests.hub import run_jobs, skip_back_off
 from tests.memoryhub.integrations.exports import chat, chatgpt, claude, document, jsonl, mem0, zipped
+from tests.support.hub import run_jobs, skip_back_off
 
 LINES = ("I keep bees.", "How many hives?", "Three, behind the shed.", "That is a good start.")
 
@@ -66,7 +66,7 @@ def test_one_export_can_go_to_two_subjects(run):
 
 
 def test_a_memory_that_changed_between_two_mem0_dumps_replaces_the_old_one(run, hub):
-    run(document([mem0("Lives in Porto")]))
+    run(document([mem0("Lives in Ghent")]))
     run(document([mem0("Lives in Lyon", updated_at="2024-06-01T00:00:00Z")]))
     run_jobs()
     assert [(fact["text"], fact["revision"]) for fact in hub.facts()] == [("Lives in Lyon", 2)]
@@ -102,14 +102,14 @@ def test_a_missing_file_is_named(project):
 def test_a_live_write_is_formed_while_an_import_still_waits(run, hub):
     run(document([chatgpt(*LINES)]), "--subject", "ada")
     live = hub.send(text="The gate is painted green.")
-    run_jobs(Lane.EPISODES, Lane.KNOWLEDGE)
+    run_jobs(QueueName.EPISODES, QueueName.KNOWLEDGE)
     assert hub.get(f"/observations/{live}")["status"] == "done"
-    assert Job.objects.due().filter(lane=Lane.BULK).count() == len(LINES)
+    assert Job.objects.due().filter(queue=QueueName.BULK).count() == len(LINES)
 
 
 def test_our_own_export_comes_back_with_its_history(run, hub, other_hub):
-    fact = hub.state("My locker is number 52.", at="2024-03-01T09:30:00+08:00")["memory_id"]
-    hub.call("PATCH", f"/memories/{fact}", {"text": "My locker is number 25."})
+    fact = hub.state("My mailbox is number 52.", at="2024-03-01T09:30:00+08:00")["memory_id"]
+    hub.call("PATCH", f"/memories/{fact}", {"text": "My mailbox is number 25."})
     export = zipped({"ada.json": b"\xef\xbb\xbf" + hub.request("GET", "/export", subject="ada").getvalue()})
     run(export, project="vineyard")
     assert " 0 stored" in run(export, project="vineyard")
@@ -127,7 +127,7 @@ def test_an_upload_is_imported_by_a_job_and_then_removed(project, kept_files):
     data = zipped({"conversations.json": document([chatgpt(*LINES), {"mapping": 3}])})
     upload = start_import(project, ContentFile(data, "ada's export.zip"), subject_name="ada")
     assert (upload.status, upload.percent, len(kept_files())) == ("waiting", 0, 1)
-    run_next(Lane.BULK, HANDLERS)
+    run_next(QueueName.BULK, HANDLERS)
     upload.refresh_from_db()
     assert (upload.status, upload.percent, upload.stored, upload.skipped) == ("done", 100, 4, 1)
     assert upload.problems == [{"position": "record 2", "cause": "mapping: must be an object"}]
@@ -138,11 +138,11 @@ def test_an_upload_takes_turns_and_goes_on_where_it_stopped(project, kept_files,
     monkeypatch.setattr(load, "BATCH_SIZE", 3)
     monkeypatch.setattr(uploads, "SLICE_SECONDS", 0)
     upload = start_import(project, ContentFile(jsonl(chat(*LINES), chat("Last."))), subject_name="ada")
-    run_next(Lane.BULK, HANDLERS)
+    run_next(QueueName.BULK, HANDLERS)
     upload.refresh_from_db()
     assert (upload.status, upload.stored) == ("running", 3)
     while not upload.finished_at:
-        assert run_next(Lane.BULK, HANDLERS)
+        assert run_next(QueueName.BULK, HANDLERS)
         upload.refresh_from_db()
     assert (upload.records, upload.stored, upload.known, stored()) == (2, 5, 0, [*LINES, "Last."])
 
@@ -158,7 +158,7 @@ def test_an_upload_whose_job_keeps_failing_is_removed(project, kept_files, monke
     upload = start_import(project, ContentFile(jsonl(chat(*LINES))), subject_name="ada")
     for _ in range(settings.JOB_MAX_ATTEMPTS):
         assert kept_files()
-        run_next(Lane.BULK, HANDLERS)
+        run_next(QueueName.BULK, HANDLERS)
         skip_back_off()
     upload.refresh_from_db()
     assert (upload.status, kept_files()) == ("failed", [])

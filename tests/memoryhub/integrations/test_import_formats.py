@@ -1,17 +1,18 @@
 import codecs
 import io
 import json
+import zipfile
 from datetime import UTC, datetime
 
 import pytest
 
-from lifecycle.export import FORMAT
 from memories.errors import Invalid
+from memories.files import json_chunks, json_reader
 from memories.inputs import MAX_BODY_BYTES
-from memoryhub.integrations.imports import scanner
-from memoryhub.integrations.imports.entries import Entry, Problem
+from memoryhub.integrations.imports import entries, zips
+from memoryhub.integrations.imports.entries import ImportEntry, Problem
 from memoryhub.integrations.imports.formats import read_record, recognise
-from memoryhub.integrations.imports.source import Source
+from memoryhub.integrations.imports.source import ImportFile
 from memoryhub.integrations.times import read_time
 from tests.memoryhub.integrations.exports import MARCH, chat, chatgpt, claude, document, jsonl, mem0, node, zipped
 
@@ -34,13 +35,13 @@ SAVED = {
 
 
 def read(data, subject="ada"):
-    source = Source(io.BytesIO(data))
+    source = ImportFile(io.BytesIO(data))
     recognise(source, subject)
     return [item for record in source.records() for item in read_record(record, subject)]
 
 
 def texts(items):
-    given = (item.given for item in items if isinstance(item, Entry))
+    given = (item.given for item in items if isinstance(item, ImportEntry))
     return [(observation.messages or observation.facts)[0].text for observation in given]
 
 
@@ -51,7 +52,7 @@ def problems(items):
 @pytest.mark.parametrize("format", FILES)
 def test_a_format_is_known_by_its_shape_and_keeps_its_texts_and_times(format):
     items = read(FILES[format])
-    assert recognise(Source(io.BytesIO(FILES[format])), "ada") == format
+    assert recognise(ImportFile(io.BytesIO(FILES[format])), "ada") == format
     assert texts(items) == list(LINES)
     assert items[0].given.observed_at == HALF_PAST_NINE
 
@@ -67,7 +68,7 @@ def test_a_file_reads_the_same_however_it_was_saved(format, how):
 def test_a_record_may_end_anywhere_in_a_chunk(format, monkeypatch):
     whole = read(FILES[format])
     for size in range(1, 40):
-        monkeypatch.setattr(scanner, "CHUNK", size)
+        monkeypatch.setattr(json_chunks, "BLOCK_BYTES", size)
         assert read(FILES[format]) == whole
 
 
@@ -88,6 +89,17 @@ def test_a_record_may_end_anywhere_in_a_chunk(format, monkeypatch):
 def test_records_are_found_in_any_usual_layout(data):
     items = read(data)
     assert (texts(items), problems(items)) == (list(LINES), [])
+
+
+@pytest.mark.parametrize("spelt", [str.lower, str.upper, str.title])
+def test_chatgpt_roles_are_read_whatever_their_case(spelt):
+    said = {"system": "Be brief.", "user": "Any walks?", "tool": "A page", "assistant": "The hills【4†source】."}
+    nodes = [node(f"m{n}", f"m{n - 1}", spelt(role), said[role], MARCH + n) for n, role in enumerate(said)]
+
+    items = read(document([{"mapping": {each["id"]: each for each in nodes}, "current_node": "m3"}]))
+
+    assert (texts(items), problems(items)) == (["Any walks?", "The hills."], [])
+    assert [item.given.messages[0].role for item in items] == ["user", "assistant"]
 
 
 def test_only_the_kept_chatgpt_branch_is_read_and_only_what_was_shown():
@@ -167,19 +179,26 @@ def test_a_dump_that_went_through_pandas_reads_the_same():
 
 @pytest.mark.parametrize("user", [4.5, 2.0**60, True, ["ada"]])
 def test_an_id_is_never_guessed(user):
-    items = read(document([mem0("Likes tea", user_id=user)]), subject=None)
+    items = read(document([mem0("Likes tea", user_id=user), mem0("Likes jam")]), subject=None)
     assert problems(items) == ["record 1: user_id: must be text or a whole number"]
 
 
 def test_a_message_with_its_text_in_another_field_is_reported():
-    items = read(jsonl({"messages": [{"role": "user", "text": "I keep bees."}, {"role": "user", "content": None}]}))
+    items = read(
+        jsonl(
+            {"messages": [{"role": "user", "text": "I keep bees."}, {"role": "user", "content": None}]}, chat("Last.")
+        )
+    )
     assert [found.partition(", and")[0] for found in problems(items)] == ["line 1, message 1: content: is missing"]
 
 
-def test_our_own_export_in_utf_16_is_refused_with_the_cause():
-    source = Source(io.BytesIO(json.dumps({"format": FORMAT}).encode("utf-16")))
-    with pytest.raises(Invalid, match="it is UTF-16: save a MemoryHub export as UTF-8"), source.binary():
-        pass
+def test_a_chatgpt_conversation_that_was_not_to_be_remembered_is_left_out_and_reported():
+    marks = {"Kept.": False, "Private.": True, "Also kept.": None}
+    items = read(document([chatgpt(line, id=line) | {"is_do_not_remember": mark} for line, mark in marks.items()]))
+    assert texts(items) == ["Kept.", "Also kept."]
+    assert problems(items) == [
+        "record 2: is_do_not_remember: the person asked that this conversation not be remembered"
+    ]
 
 
 def test_bad_records_are_reported_by_position_and_the_rest_are_read():
@@ -195,7 +214,7 @@ def test_bad_records_are_reported_by_position_and_the_rest_are_read():
     items = read(b"".join(lines))
     assert texts(items) == ["First.", "Fine.", "Last."]
     expected = [
-        "line 1: it is not valid JSON",
+        "line 1: it is cut off",
         "line 3: it is not a ChatGPT",
         "line 4, message 2: timestamp: is incomplete, or could be read day first or month first",
         "line 5: messages: must be a list",
@@ -210,7 +229,7 @@ def test_bad_records_are_reported_by_position_and_the_rest_are_read():
 def test_a_loop_of_parents_is_reported():
     looped = chatgpt(*LINES)
     looped["mapping"]["m1"]["parent"] = "m3"
-    assert problems(read(document([looped]))) == ["record 1: mapping: its parents form a loop"]
+    assert problems(read(document([looped, chatgpt("Last.")]))) == ["record 1: mapping: its parents form a loop"]
 
 
 def test_a_message_too_long_for_one_observation_is_split_and_loses_nothing():
@@ -223,14 +242,17 @@ def test_a_message_too_long_for_one_observation_is_split_and_loses_nothing():
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        (b"", "holds no records"),
-        (b"[]", "holds no records"),
-        (b"name,age\nAda,36\n", "line 1: it is not valid JSON"),
-        (document([{"name": "Ada"}]), "record 1: it is not a ChatGPT or Claude conversation"),
+        (b"", "holds no messages"),
+        (b"[]", "holds no messages"),
+        (b"name,age\nAda,36\n", "not a JSON file"),
+        (b"{'messages': []}", "line 1: it is not valid JSON"),
+        (document([{"name": "Ada"}]), "not of a kind that can be imported"),
+        (b'{"a": 1}\n' + b" " * 2**22 + b"{}\n" + FILES["chat"], "not of a kind that can be imported"),
         (json.dumps([chatgpt(*LINES)]).encode()[:200], "line 1: it is cut off"),
         (zipped({"photo.png": b"x"}), "holds no conversations.json"),
         (zipped({"conversations.json": FILES["chatgpt"]})[:-30], "the zip is damaged"),
     ],
+    ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_file_of_which_nothing_can_be_read_is_refused_with_the_cause(data, cause):
     with pytest.raises(Invalid, match=cause):
@@ -238,15 +260,17 @@ def test_a_file_of_which_nothing_can_be_read_is_refused_with_the_cause(data, cau
 
 
 def test_an_export_that_names_nobody_needs_a_subject():
-    with pytest.raises(Invalid, match="subject: this chatgpt file does not say whose it is"):
+    with pytest.raises(Invalid, match="subject: This file does not say whose it is"):
         read(FILES["chatgpt"], subject=None)
+    with pytest.raises(Invalid, match="does not say whose it is"):
+        read(document([chatgpt("Private.") | {"is_do_not_remember": True}, *[chatgpt("Kept.")] * 150]), subject=None)
 
 
 def test_a_zip_that_unpacks_past_the_limit_is_refused_unopened(settings, monkeypatch):
     settings.IMPORT_MAX_BYTES = 1_000_000
     data = zipped({"conversations-000.json": b" " * 600_000, "conversations-001.json": b" " * 600_000})
     monkeypatch.delattr("zipfile.ZipFile.open")
-    with pytest.raises(Invalid, match="unpacks to 1,200,000 bytes, over the limit of 1,000,000"):
+    with pytest.raises(Invalid, match="has 1,200,000 bytes unpacked, over the limit of 1,000,000"):
         read(data)
 
 
@@ -258,10 +282,44 @@ def test_a_zip_that_understates_its_size_is_refused():
         read(bytes(data))
 
 
-def test_a_record_past_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(scanner, "MAX_RECORD_LENGTH", 2**20)
-    with pytest.raises(Invalid, match="a record is over the limit of 1 MiB"):
-        read(document([chatgpt("x" * 2**21)]))
+@pytest.mark.parametrize("method", [zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
+def test_a_zip_whose_unpacking_has_no_bound_is_refused_unopened(method, monkeypatch):
+    data = zipped({"conversations.json": FILES["chatgpt"]}, method)
+    monkeypatch.delattr("zipfile.ZipFile.open")
+    with pytest.raises(Invalid, match="a method other than Deflate"):
+        read(data)
+
+
+def test_a_zip_bomb_within_the_size_limit_is_refused_unopened(monkeypatch):
+    data = zipped({"conversations.json": b" " * 2**24})
+    monkeypatch.delattr("zipfile.ZipFile.open")
+    with pytest.raises(Invalid, match="more than 200 times its size"):
+        read(data)
+
+
+def test_a_zip_that_lists_too_many_files_is_refused(monkeypatch):
+    monkeypatch.setattr(zips, "MAX_DIRECTORY_BYTES", 100_000)
+    with pytest.raises(Invalid, match="lists too many files"):
+        read(zipped({f"{number}.png": b"" for number in range(3000)}))
+
+
+@pytest.mark.parametrize(("save", "place"), [(document, "record 2"), (lambda rows: jsonl(*rows), "line 2")])
+@pytest.mark.parametrize("large", [chat("x" * 2**21), {"messages": [{}] * 10_000}], ids=["text", "values"])
+def test_a_record_that_would_take_too_much_memory_is_skipped(monkeypatch, save, place, large):
+    monkeypatch.setattr(json_reader, "MAX_RECORD_MEMORY", 2**20)
+    items = read(save([chat("First."), large, chat("Last.")]))
+    assert texts(items) == ["First.", "Last."]
+    assert problems(items) == [f"{place}: it would take more than 1 MiB of memory to read: split it"]
+
+
+@pytest.mark.parametrize("export", [chatgpt, claude, chat])
+def test_a_conversation_of_too_many_messages_is_one_problem(monkeypatch, export):
+    monkeypatch.setattr(entries, "MAX_MESSAGES", 2)
+    items = read(document([export(*LINES), export("Last.")]))
+    assert texts(items) == ["Last."]
+    assert [found.rpartition(": a ")[2] for found in problems(items)] == [
+        "conversation may have 2 messages: split it into several"
+    ]
 
 
 @pytest.mark.parametrize(
@@ -273,6 +331,11 @@ def test_a_record_past_the_limit_is_refused(monkeypatch):
         float(MARCH),
         f"{MARCH}.0",
         "2024-03-01T09:30:00Z",
+        "2024-03-01T09:30:00.000000000Z",
+        "2024-03-01T04:30:00,0-05:00",
+        "20240301T093000Z",
+        "2024-03-01 15:00:00+0530",
+        "2024-03-01 09:30:00+00",
         "2024-03-01 17:30:00+08:00",
         " 2024-03-01 09:30 UTC",
         "2024/03/01 09:30",
@@ -286,7 +349,8 @@ def test_a_time_is_read_however_it_is_written(written):
 
 
 @pytest.mark.parametrize(
-    "written", ["01/03/2024", "March 2024", "09:30", "2024-03-01 09:30 CST", "soon", 45352, True, []]
+    "written",
+    ["01/03/2024", "01/03/24", "March 2024", "1 March", "09:30", "2024-03-01 09:30 CST", "soon", 45352, True, []],
 )
 def test_a_time_is_never_guessed(written):
     with pytest.raises(ValueError, match=r"time|incomplete"):

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from mem0 import AsyncMemoryClient, MemoryClient
 from mem0.client.types import AddMemoryOptions, DeleteAllMemoryOptions
-from mem0.exceptions import MemoryNotFoundError, ValidationError
+from mem0.exceptions import AuthenticationError, MemoryNotFoundError, ValidationError
 
 
 @pytest.fixture(scope="module")
@@ -77,13 +77,13 @@ def test_an_add_that_does_not_wait_is_polled_by_its_event(client, user, live_hub
 
 
 def test_an_update_has_a_history_and_a_deletion_leaves_no_words(client, user, held):
-    (memory,) = client.add("I live in Porto.", user_id=user)["results"]
+    (memory,) = client.add("I live in Ghent.", user_id=user)["results"]
     updated = client.update(memory["id"], text="I live in Braga.")
     assert updated["updated_at"] > memory["updated_at"]
     assert held() == texts(client.search("Where do I live?", filters={"user_id": user})) == ["I live in Braga."]
     assert [(step["event"], step["old_memory"], step["new_memory"]) for step in client.history(memory["id"])] == [
-        ("ADD", None, "I live in Porto."),
-        ("UPDATE", "I live in Porto.", "I live in Braga."),
+        ("ADD", None, "I live in Ghent."),
+        ("UPDATE", "I live in Ghent.", "I live in Braga."),
     ]
 
     client.delete(memory["id"])
@@ -122,7 +122,7 @@ def test_feedback_is_a_verdict_on_the_latest_search(client, user, keep, live_hub
     reply = client.feedback(memory, "negative", "Out of date")
     assert (reply["id"], reply["feedback"], reply["feedback_reason"]) == (memory, "NEGATIVE", "Out of date")
     with live_hub.database() as database:
-        verdicts = database.execute("SELECT relevant FROM retrieval_delivery WHERE memory_id = %s", [memory])
+        verdicts = database.execute("SELECT relevant[1] FROM retrieval_loggedrecall WHERE memory_ids[1] = %s", [memory])
         assert verdicts.fetchall() == [(False,)]
 
 
@@ -137,9 +137,11 @@ def test_delete_all_takes_what_matches_every_id_and_nothing_else(client, user, k
     client.delete_all(user_id=user, run_id="2")
     assert (held(), held(user_id=other)) == (["Likes green tea", "Owns a red canoe"], ["Plays the oboe"])
     client.delete_all(DeleteAllMemoryOptions(filters={"user_id": other}))
-    assert held(agent_id=agent) == ["Owns a red canoe", "Answers in French"]
+    assert (held(user_id=other), held(agent_id=agent)) == ([], ["Answers in French"])
     client.delete_users(agent_id=agent)
-    assert (held(), held(agent_id=agent)) == (["Likes green tea"], [])
+    assert (held(), held(agent_id=agent)) == (["Likes green tea", "Owns a red canoe"], [])
+    client.delete_all(user_id=user, agent_id=agent)
+    assert held() == ["Likes green tea"]
 
 
 def test_a_deletion_whose_scope_is_unclear_deletes_nothing(client, user, keep, held):
@@ -181,12 +183,40 @@ def test_users_are_listed_and_deleted_by_their_exact_names_within_the_project(li
 
 
 def test_what_is_not_supported_is_refused_by_name(client, user):
-    with pytest.raises(ValidationError, match="custom_instructions: MemoryHub does not support"):
-        client.add("I keep bees.", user_id=user, custom_instructions="Only hobbies")
+    with pytest.raises(ValidationError, match="structured_data_schema: MemoryHub does not support"):
+        client.add("I keep bees.", user_id=user, structured_data_schema={"type": "object"})
     with pytest.raises(ValidationError, match="give at least one of user_id"):
         client.add("I keep bees.")
     with pytest.raises(MemoryNotFoundError, match="does not support"):
         client.get_summary()
+
+
+def test_custom_categories_and_instructions_are_the_projects_topics_and_instructions(live_hub, client, user):
+    categories = [{"footwear": "The size and kind of shoes that the user wears"}]
+    key = live_hub.create_key("mem0-topics", "read,write,configure")
+    owner = MemoryClient(key, host=live_hub.url)
+    owner.project.update(custom_categories=categories, custom_instructions="We sell shoes.")
+    assert owner.project.get(fields=["custom_categories"]) == {"custom_categories": categories}
+    with live_hub.client(key) as api:
+        assert api.get("/policy").json()["instructions"] == "We sell shoes."
+
+    added = owner.add(
+        [{"role": "user", "content": text} for text in ("I wear size 44 shoes.", "I keep bees.")], user_id=user
+    )
+    assert added["results"][0]["categories"] == ["footwear"] != added["results"][1]["categories"]
+    assert texts(owner.get_all(filters={"user_id": user}, categories=["footwear"])) == ["I wear size 44 shoes."]
+
+    with pytest.raises(ValidationError, match="decay: MemoryHub does not support"):
+        owner.project.update(decay=True)
+    with pytest.raises(AuthenticationError, match="configure"):
+        client.project.update(custom_instructions="Keep everything.")
+
+
+def test_the_categories_of_one_add_hold_for_it_alone(client, user):
+    options = {"custom_categories": [{"footwear": "The size and kind of shoes that the user wears"}]}
+    (own,) = client.add("I wear size 44 shoes.", user_id=user, custom_instructions="Only shoes", **options)["results"]
+    (other,) = client.add("I wear size 44 shoes.", user_id=f"not-{user}")["results"]
+    assert own["categories"] == ["footwear"] != other["categories"]
 
 
 def test_a_wrong_key_is_refused_by_the_constructor(live_hub):
@@ -197,11 +227,11 @@ def test_a_wrong_key_is_refused_by_the_constructor(live_hub):
 def test_the_async_client_works_too(live_hub, live_key, user):
     async def use():
         async with AsyncMemoryClient(live_key, host=live_hub.url) as client:
-            await client.add("我对花生过敏。", user_id=user)
+            await client.add("我对核桃过敏。", user_id=user)
             (memory,) = (await client.search("过敏", filters={"user_id": user}))["results"]
-            await client.update(memory["id"], text="我对海鲜过敏。")
+            await client.update(memory["id"], text="我对鸡蛋过敏。")
             listed = await client.get_all(filters={"user_id": user})
             await client.delete_all(user_id=user)
             return texts(listed), texts(await client.get_all(filters={"user_id": user}))
 
-    assert asyncio.run(use()) == (["我对海鲜过敏。"], [])
+    assert asyncio.run(use()) == (["我对鸡蛋过敏。"], [])

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.hub import run_jobs
+from tests.support.hub import run_jobs
 
 ADA = {"user_id": "ada"}
 
@@ -35,7 +35,7 @@ def test_filters_select_what_they_say(add, post):
         ({"user_id": "Ada"}, ""),
         ({"user_id": "*"}, "tea canoe oboe"),
         ({"user_id": {"in": ["ben", "cy"]}}, "oboe"),
-        ({"agent_id": "*"}, "canoe oboe French"),
+        ({"agent_id": "*"}, "French"),
         ({"app_id": "school"}, "French"),
         ({"AND": [ADA, {"agent_id": "guide"}]}, "canoe"),
         ({"OR": [{"run_id": "r1"}, {"agent_id": "tutor"}]}, "oboe French"),
@@ -44,6 +44,10 @@ def test_filters_select_what_they_say(add, post):
         (ADA | {"metadata": {"rank": {"in": [2, 3]}}}, "canoe"),
         (ADA | {"metadata": {"tags": {"contains": "a"}}}, "tea"),
         (ADA | {"metadata": {"x__gt": 0}}, "tea"),
+        (ADA | {"metadata": {"rank": {"gte": 2}}}, "canoe"),
+        (ADA | {"metadata": {"rank": {"gt": 0.5, "lt": 2}}}, "tea"),
+        (ADA | {"metadata": {"rank": {"lte": "9"}}}, ""),
+        ({"user_id": "*", "NOT": [{"metadata": {"rank": {"gte": 2}}}]}, "tea oboe"),
         ({"user_id": "*", "categories": {"contains": "music"}}, "oboe"),
         (ADA | {"keywords": {"icontains": "CAN"}}, "canoe"),
         (ADA | {"created_at": {"lte": "2024-03-01"}}, "tea"),
@@ -88,7 +92,9 @@ def test_an_expired_memory_is_listed_only_when_asked_for(add, post):
         {"user_id": "a\0"},
         {"memory_ids": ["7"]},
         ADA | {"colour": "red"},
-        ADA | {"metadata": {"rank": {"gt": 1}}},
+        ADA | {"metadata": {"rank": {"gt": True}}},
+        ADA | {"metadata": {"rank": {"gt": None}}},
+        ADA | {"metadata": {"rank": {"between": [1, 2]}}},
         ADA | {"metadata": "rank"},
         ADA | {"created_at": {"gte": "last week"}},
     ],

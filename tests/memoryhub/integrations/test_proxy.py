@@ -3,43 +3,27 @@
 import json
 from urllib.parse import quote
 
+import anthropic
 import openai
 import pytest
 
-from memories.language.context_tag import CONTEXT_TAG
-from memories.language.tokens import count_tokens
+from memories.text.context_tag import CONTEXT_TAG
+from memories.text.tokens import count_tokens
 from memoryhub.integrations.proxy.chat import options_of
-from tests.live import wait_until
 from tests.memoryhub.integrations.long_chat import TURNS
-from tests.memoryhub.integrations.upstream import HANG_UP, Pause, Raw
+from tests.memoryhub.integrations.upstream import HANG_UP, REQUEST_ID, Pause, Raw
+from tests.support.live import wait_until
 
 WEATHER = {"type": "function", "function": {"name": "weather", "parameters": {"type": "object"}}}
 
 
 @pytest.fixture
-def client(live_hub, live_key, upstream):
-    with openai.OpenAI(base_url=f"{live_hub.url}/openai/v1", api_key=live_key, max_retries=0, timeout=20) as client:
-        yield client
-
-
-@pytest.fixture
-def ask(client, user):
+def ask(gpt, user):
     def ask(*messages, **options):
         listed = [{"role": "user", "content": each} if isinstance(each, str) else each for each in messages]
-        return client.chat.completions.create(model="scripted", messages=listed, **{"user": user} | options)
+        return gpt.chat.completions.create(model="scripted", messages=listed, **{"user": user} | options)
 
     return ask
-
-
-@pytest.fixture
-def observed(live_hub, user):
-    def observed(subject=user):
-        query = """SELECT content FROM memories_observation o JOIN memories_subject s ON s.id = subject_id
-                   WHERE s.name = %s ORDER BY received_at"""
-        with live_hub.database() as database:
-            return [(p["role"], p["text"]) for (content,) in database.execute(query, [subject]) for p in content]
-
-    return observed
 
 
 def test_what_was_said_in_one_chat_reaches_the_model_in_another(ask, upstream, live_hub, live_key):
@@ -48,14 +32,33 @@ def test_what_was_said_in_one_chat_reaches_the_model_in_another(ask, upstream, l
     live_hub.settle(live_key)
 
     ask({"role": "system", "content": "Be brief."}, "How do I deal with all the shedding?")
-    system, question = upstream.prompt
-    assert system["content"].startswith(f"<{CONTEXT_TAG}>")
-    assert system["content"].endswith("\n\nBe brief.")
-    assert "ragdoll" in system["content"]
+    system, recalled, question = upstream.prompt
+    assert system == {"role": "system", "content": "Be brief."}
+    assert recalled["role"] == "system" and recalled["content"].startswith(f"<{CONTEXT_TAG}>")
+    assert "ragdoll" in recalled["content"]
     assert question == {"role": "user", "content": "How do I deal with all the shedding?"}
+
+    ask(system, question, extra_headers={"X-MemoryHub-Placement": "system"})
+    whole, _ = upstream.prompt
+    assert "ragdoll" in whole["content"] and whole["content"].endswith("\n\nBe brief.")
 
     ask("What is the capital of Peru?", extra_headers={"X-MemoryHub-Profile-Facts": "0"})
     assert "ragdoll" not in upstream.prompt[0]["content"]
+
+
+def test_all_before_the_latest_turn_is_the_same_bytes_from_turn_to_turn(ask, upstream, api, user, live_hub, live_key):
+    facts = [{"text": "I am allergic to celery.", "type": "safety"}, {"text": "I have a ragdoll cat."}]
+    api.post("/observations", json={"subject": user, "facts": facts})
+    live_hub.settle(live_key)
+    history, prefix = [{"role": "system", "content": "Be brief."}], []
+    for question in ("How often should I brush my cat?", "我的猫掉毛怎么办？", "Is celery safe for my cat?"):
+        history.append({"role": "user", "content": question})
+        ask(*history)
+        *cacheable, varying, latest = upstream.prompt
+        assert cacheable[: len(prefix)] == prefix and [*cacheable[1:], latest] == history[1:]
+        assert "celery" in cacheable[0]["content"] and "ragdoll" in varying["content"]
+        prefix = cacheable
+        history.append({"role": "assistant", "content": "Noted."})
 
 
 def test_the_block_does_not_repeat_what_the_history_says(ask, upstream, live_hub, live_key):
@@ -70,14 +73,14 @@ def test_the_block_does_not_repeat_what_the_history_says(ask, upstream, live_hub
     assert "deep soaking" in upstream.prompt[0]["content"]
 
 
-def test_the_answer_tells_which_memories_were_used(client, api, user, upstream, live_hub, live_key):
+def test_the_answer_tells_which_memories_were_used(gpt, api, user, upstream, live_hub, live_key):
     api.post("/observations", json={"subject": user, "facts": [{"text": "I have a ragdoll cat."}]})
     live_hub.settle(live_key)
     upstream.say("A ragdoll cat sheds little, so a weekly brushing will do.")
     messages = [{"role": "user", "content": "How often should I brush my pet?"}]
-    reply = client.chat.completions.with_raw_response.create(model="scripted", messages=messages, user=user)
+    reply = gpt.chat.completions.with_raw_response.create(model="scripted", messages=messages, user=user)
 
-    query = "SELECT count(*) FROM retrieval_delivery WHERE used AND recall_id = %s"
+    query = "SELECT cardinality(array_positions(used, true)) FROM retrieval_loggedrecall WHERE id = %s"
     with live_hub.database() as database:
         used = wait_until(lambda: database.execute(query, [reply.headers["X-MemoryHub-Recall-Id"]]).fetchone()[0], 10)
     assert used == 1
@@ -111,6 +114,13 @@ def test_resent_history_and_a_regenerated_answer_store_no_message_twice(ask, ups
     for _ in range(3):
         ask(*history)
     assert [text for _, text in observed()] == ["I keep bees.", "Nice.", "How much honey?", "Plenty.", "Ten jars."]
+
+
+def test_without_history_the_same_words_are_a_retry_only_until_others_are_said(ask, upstream, observed):
+    for said in ("Next card.", "Next card.", "Shuffle them.", "Next card."):
+        upstream.say("Done.")
+        ask(said)
+    assert [text for role, text in observed() if role == "user"] == ["Next card.", "Shuffle them.", "Next card."]
 
 
 def test_tool_calls_and_content_parts_pass_through_and_are_stored_once(ask, upstream, observed):
@@ -165,20 +175,66 @@ def test_half_an_emoji_or_a_nul_does_not_cost_the_turn(live_hub, api, user, upst
     assert observed() == [("user", "I keep hens \ufffd\ufffd"), ("assistant", "Noted.")]
 
 
+def test_the_safety_identifier_names_the_subject_where_no_user_does(ask, user, observed):
+    ask("I keep bees.", user=openai.omit, safety_identifier=user)
+    ask("I keep hens.", safety_identifier=f"hash-of-{user}")
+    assert [text for role, text in observed() if role == "user"] == ["I keep bees.", "I keep hens."]
+    with pytest.raises(openai.UnprocessableEntityError, match="safety_identifier: String should have at most"):
+        ask("Hello there", user=openai.omit, safety_identifier="u" * 256)
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_a_custom_tools_call_and_a_spoken_answer_are_stored(ask, upstream, observed, stream):
+    call = {"index": 0, "id": "t1", "type": "custom", "custom": {"name": "sql", "input": "SELECT 1"}}
+    upstream.say({"tool_calls": [call]})
+    upstream.say({"audio": {"id": "a1", "data": "UklGRg==", "expires_at": 1, "transcript": "Bees like clover."}})
+    for question in ("Count the hives.", "What do bees like?"):
+        list(ask(question, stream=stream))
+    assert [text for role, text in observed() if role == "assistant"] == ["sql(SELECT 1)", "Bees like clover."]
+
+
+def test_the_upstreams_request_id_comes_back_beside_ours(ask, upstream):
+    assert ask("Hello there")._request_id == REQUEST_ID
+    upstream.say(Raw({"error": {"message": "No such model"}}, 404, {"x-request-id": "req_refused"}))
+    with pytest.raises(openai.NotFoundError) as raised:
+        ask("Hello there", extra_headers={"X-Request-ID": "ab" * 8})
+    assert (raised.value.request_id, raised.value.response.headers["X-MemoryHub-Request-Id"]) == (
+        "req_refused",
+        "ab" * 8,
+    )
+
+
+def test_the_proxy_waits_as_long_as_the_clients_do(settings):
+    assert settings.UPSTREAM_TIMEOUT == openai.DEFAULT_TIMEOUT.read == anthropic.DEFAULT_TIMEOUT.read
+
+
+def test_embeddings_pass_through_and_nothing_is_stored(gpt, upstream, user, observed):
+    upstream.say(Raw({"object": "list", "data": [{"object": "embedding", "index": 0, "embedding": [0.5, 0.25]}]}))
+    given = {"model": "scripted", "input": ["I keep bees."], "user": user, "encoding_format": "float"}
+    assert gpt.embeddings.create(**given).data[0].embedding == [0.5, 0.25]
+    assert [(request.path, request.body) for request in upstream.requests] == [("/v1/embeddings", given)]
+    assert observed() == []
+
+
+def test_an_unknown_route_names_those_that_are_served(gpt):
+    with pytest.raises(openai.NotFoundError, match="/openai/v1/responses"):
+        gpt.files.list()
+
+
 def test_a_user_may_be_a_number():
-    assert options_of({}, 0).subject == "0"
+    assert options_of({}, {"user": 0}).subject == "0"
 
 
 @pytest.mark.parametrize(
     "header", [f"team={quote('账,单')}", json.dumps({"team": "账,单"}), quote('{"team": "账,单"}')]
 )
 def test_a_scope_is_read_in_each_form(header):
-    assert options_of({"X-MemoryHub-Scope": header}, "ada").scope == {"team": "账,单"}
+    assert options_of({"X-MemoryHub-Scope": header}, {}).scope == {"team": "账,单"}
 
 
-def test_a_chat_with_no_subject_passes_through_and_says_so(client):
+def test_a_chat_with_no_subject_passes_through_and_says_so(gpt):
     messages = [{"role": "user", "content": "Hello there"}]
-    reply = client.chat.completions.with_raw_response.create(model="scripted", messages=messages)
+    reply = gpt.chat.completions.with_raw_response.create(model="scripted", messages=messages)
     assert (reply.parse().choices[0].message.content, reply.headers["X-MemoryHub-Memory"]) == ("Noted.", "off")
 
 
@@ -232,11 +288,11 @@ def test_open_streams_are_limited_and_leave_room_for_recall(ask, upstream, api, 
     assert ask("One more?").choices[0].message.content == "Noted."
 
 
-def test_models_pass_through(client, upstream):
-    assert [model.id for model in client.models.list()] == ["scripted"]
-    assert client.models.retrieve("maker/scripted").id == "scripted"
+def test_models_pass_through(gpt, upstream):
+    assert [model.id for model in gpt.models.list()] == ["scripted"]
+    assert gpt.models.retrieve("maker/scripted").id == "scripted"
     with pytest.raises(openai.NotFoundError):
-        client.models.retrieve("../files")
+        gpt.models.retrieve("../files")
     assert [request.path for request in upstream.requests] == ["/v1/models", "/v1/models/maker%2Fscripted"]
 
 
@@ -254,7 +310,7 @@ def test_replacing_history_saves_a_third_of_the_prompt_tokens_over_forty_turns(a
             live_hub.settle(live_key)
 
     system, *window = upstream.prompt
-    assert window == history[-10:-1]
+    assert [message for message in window if message["role"] != "system"] == history[-10:-1]
     assert "A summary of the earlier part" in system["content"]
     assert system["content"].endswith("You advise on gardens.")
     print(f"\n{len(TURNS)} turns: {sent} prompt tokens sent of {whole} with the whole history ({sent / whole:.2f})")

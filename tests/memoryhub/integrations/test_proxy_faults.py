@@ -4,11 +4,12 @@ import openai
 import pytest
 from django.db import OperationalError, connection
 
-from memories.keys import create_key
+from memories.projects.keys import create_key
 from memoryhub.integrations.proxy import turn
-from memoryhub.integrations.proxy.answer import Answer
-from tests.live import free_port, wait_until
-from tests.memoryhub.integrations.upstream import Pause, ScriptedUpstream, event
+from memoryhub.integrations.proxy.routes import AnthropicMessages, Completions, Responses
+from tests.memoryhub.integrations.upstream import Pause, ScriptedUpstream
+from tests.memoryhub.integrations.wire import wire_of
+from tests.support.live import free_port, wait_until
 
 MESSAGES = [{"role": "user", "content": "I keep bees."}]
 
@@ -43,7 +44,7 @@ def test_the_chat_works_when_recall_and_storing_fail(ask, upstream, monkeypatch,
     assert upstream.prompt == MESSAGES
     assert upstream.requests[0].headers["authorization"] == "Bearer upstream-key"
     failures = [record.fields for record in caplog.records if record.name == turn.__name__]
-    assert failures == 2 * [{"request_id": reply.headers["X-Request-ID"]}]
+    assert failures == 2 * [{"request_id": reply.headers["X-MemoryHub-Request-Id"]}]
 
 
 def test_with_the_database_down_only_a_key_that_was_lately_admitted_chats_on(ask, monkeypatch):
@@ -82,9 +83,20 @@ def test_an_upstream_that_is_slow_down_or_not_set_is_named(ask, upstream, settin
             ask()
 
 
-def test_an_answer_is_put_together_wherever_its_stream_is_cut():
-    events = [b": ping\n\n", event({"content": "<think>Hm.</think>蜜"}), event({"content": "蜂"}), b"data: [DONE]\n\n"]
-    answer = Answer()
-    for byte in b"".join(events).replace(b"\n", b"\r\n"):
-        answer.read_events(bytes([byte]))
-    assert (answer.text, answer.ended) == ("蜜蜂", True)
+def test_an_azure_deployment_keeps_its_query_and_gets_its_key_header(ask, upstream, settings):
+    settings.UPSTREAM_BASE_URL = f"{upstream.url}/deployments/chat?api-version=2024-10-21"
+    ask()
+    (request,) = upstream.requests
+    assert request.path == "/v1/deployments/chat/chat/completions?api-version=2024-10-21"
+    assert request.headers["api-key"] == "upstream-key"
+
+
+@pytest.mark.parametrize("api", [Completions(), Responses(), AnthropicMessages()], ids=lambda api: api.path)
+def test_an_answer_is_put_together_wherever_its_stream_is_cut(api):
+    wire = wire_of(api.path)
+    said = [wire.piece("<think>Hm.</think>蜜蜂")]
+    stream = (b": ping\n\n" + wire.events(said) + wire.end(said)).replace(b"\n", b"\r\n")
+    answer = api.new_answer()
+    ends = [place for place, byte in enumerate(stream) if answer.read_events(bytes([byte])) is not None]
+    assert (answer.text, ends) == ("蜜蜂", [len(stream) - 4])
+    assert api.new_answer().read_events(stream + b"data: [DONE]\n\n") == len(stream) - 4

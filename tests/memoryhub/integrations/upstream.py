@@ -1,4 +1,4 @@
-"""A chat provider on loopback that answers from a script, and notices when its caller hangs up."""
+"""A provider on loopback that answers from a script, and notices when its caller hangs up."""
 
 import json
 import select
@@ -7,9 +7,11 @@ from collections import deque
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from tests.scripted_llm import Asked
+from tests.memoryhub.integrations.wire import wire_of
+from tests.support.scripted_llm import Asked
 
 PATIENCE_SECONDS = 30
+REQUEST_ID = "req_upstream"
 
 
 @dataclass(frozen=True)
@@ -26,18 +28,11 @@ class Pause(threading.Event):
 HANG_UP = object()
 
 
-def completion(message):
-    choice = {"index": 0, "message": {"role": "assistant", **message}, "finish_reason": "stop"}
-    return {"id": "c1", "object": "chat.completion", "created": 1, "model": "scripted", "choices": [choice]}
-
-
-def event(delta):
-    chunk = {"id": "c1", "object": "chat.completion.chunk", "choices": [{"index": 0, "delta": delta}]}
-    return f"data: {json.dumps(chunk, ensure_ascii=False)}\n\n".encode()
-
-
 class ScriptedUpstream(ThreadingHTTPServer):
-    """A reply is a list of steps: text, a dict (the message, or a delta of it), a Raw, a Pause or HANG_UP."""
+    """A reply is a list of steps: text, a Raw, a Pause, HANG_UP, or a dict in the form of the API that is called.
+
+    That is a message or its delta, a Responses item, or a block of Anthropic's.
+    """
 
     def __init__(self, port=0):
         super().__init__(("127.0.0.1", port), _Handler)
@@ -68,25 +63,31 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self._record(None)
         model = {"id": "scripted", "object": "model", "created": 1, "owned_by": "tests"}
-        self._send(Raw({"object": "list", "data": [model]} if self.path.endswith("/models") else model))
+        self._send(
+            Raw({"object": "list", "data": [model]} if self.path.partition("?")[0].endswith("/models") else model)
+        )
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self._record(body)
-        streams = body.get("stream")
-        if streams:
+        wire, said = wire_of(self.path), []
+        if streams := body.get("stream"):
             self.send_response(200)
             self.send_header("Content-Type", "text/event-stream")
+            self.send_header(wire.id_header, REQUEST_ID)
         for step in self.server.replies.popleft() if self.server.replies else ["Noted."]:
-            said = {"content": step} if isinstance(step, str) else step
             if step is HANG_UP or (isinstance(step, Pause) and not self._sit_out(step)):
                 return
-            if isinstance(step, Raw) or (isinstance(said, dict) and not streams):
+            if isinstance(step, Raw):
                 self._headers_buffer = []
-                return self._send(step if isinstance(step, Raw) else Raw(completion(said)))
-            if isinstance(said, dict):
-                self._chunk(event(said))
-        self._chunk(b"data: [DONE]\n\n")
+                return self._send(step)
+            if isinstance(step, str | dict):
+                said.append(wire.piece(step))
+                if streams:
+                    self._chunk(wire.events(said))
+        if not streams:
+            return self._send(Raw(wire.whole(said), headers={wire.id_header: REQUEST_ID}))
+        self._chunk(wire.end(said))
         self._chunk(b"")
 
     def send_response(self, code, message=None):

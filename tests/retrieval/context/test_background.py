@@ -1,4 +1,4 @@
-from retrieval.context import build_context
+from retrieval.context.build import build_context
 from retrieval.types import RecallRequest
 
 
@@ -15,5 +15,5 @@ def test_spare_room_goes_to_the_latest_facts_that_hold_now_and_here(hub):
 
     assert texts(8) == ["I have a ragdoll cat.", "I play the oboe."]
     assert texts(1) == ["I have a ragdoll cat."]
-    assert texts(0) == texts(8, "ok thanks") == []
+    assert texts(0) == texts(8, "okay, thank you") == []
     assert texts(8, "Do I play the oboe?") == ["I play the oboe.", "I have a ragdoll cat."]

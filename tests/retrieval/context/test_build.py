@@ -3,14 +3,14 @@ from itertools import product
 import pytest
 from django.core.management import call_command
 
-from memories.language.script import Language
-from memories.language.tokens import count_tokens
-from memories.models import Lane
+from memories.models import QueueName
+from memories.text.script import Language
+from memories.text.tokens import count_tokens
 from retrieval.context.wording import WORDINGS
-from retrieval.figures import recall_figures
 from retrieval.models import LoggedRecall
-from retrieval.tallies import Window
-from tests.hub import run_jobs
+from retrieval.usage.metrics import recall_metrics
+from retrieval.usage.rollups import Window
+from tests.support.hub import run_jobs
 
 JANUARY, APRIL, JUNE = "2025-01-10T12:00:00Z", "2025-04-10T12:00:00Z", "2025-06-10T12:00:00Z"
 PLACES = ["地铁站", "办公室", "公园", "机场", "图书馆", "体育馆", "银行", "商场", "医院门口", "小区"]
@@ -32,14 +32,14 @@ def offered_as_current(reply):
 
 def chatter(hub):
     hub.send(messages=[{"role": "user", "content": line} for line in CHATTER], observed_at=APRIL)
-    run_jobs(Lane.EPISODES)
+    run_jobs(QueueName.EPISODES)
 
 
 @pytest.mark.parametrize(
     ("allergy", "nut", "cat", "breed"),
     [
-        ("我对花生过敏", "花生", "我养了一只布偶猫", "布偶"),
-        ("I'm allergic to peanuts", "peanuts", "I have a ragdoll cat", "ragdoll"),
+        ("我对核桃过敏", "核桃", "我养了一只布偶猫", "布偶"),
+        ("I have an allergy to peanuts", "peanuts", "I have a ragdoll cat", "ragdoll"),
     ],
 )
 def test_old_facts_reach_the_block_past_months_of_chatter_in_either_language(hub, allergy, nut, cat, breed):
@@ -62,20 +62,20 @@ def test_safety_and_pinned_facts_are_there_whatever_is_asked_until_forgotten(hub
     hub.call("PATCH", f"/memories/{pinned}", {"pinned": True})
     for options in ({}, {"kinds": ["episodic"], "limit": 1}):
         assert [memory["id"] for memory in context(hub, "thanks", **options)["memories"]] == [safety, pinned]
-    assert recall_figures(hub.project, Window.HOUR).total.relevance.value is None
+    assert recall_metrics(hub.project, Window.HOUR).total.relevance.value is None
     hub.post(f"/memories/{safety}/forget")
     assert "warfarin" not in context(hub, "Which medicine do I take?")["context"]
 
 
 def test_a_replaced_value_is_never_offered_as_current(hub):
-    hub.say("I work at Alder Mills.", at=JANUARY, session="chat")
-    hub.say("I now work at Birch Labs.", at=JUNE, session="chat")
+    hub.say("I work at Fenwick Dairy.", at=JANUARY, session="chat")
+    hub.say("I now work at Osprey Print.", at=JUNE, session="chat")
     today = context(hub, "Where do I work?", session="chat")
-    assert "Birch" in items(today)[0]
-    assert "Alder" not in offered_as_current(today)
+    assert "Osprey" in items(today)[0]
+    assert "Fenwick" not in offered_as_current(today)
     then = context(hub, "Where do I work?", session="chat", as_of=APRIL)
-    assert "Alder" in offered_as_current(then)
-    assert "Birch" not in then["context"]
+    assert "Fenwick" in offered_as_current(then)
+    assert "Osprey" not in then["context"]
     assert "2025-04-10" in then["context"]
 
 
@@ -90,7 +90,7 @@ def test_a_consolidated_habit_that_changed_is_not_offered_as_current(hub):
         assert "Tuesday" not in current
 
 
-def test_a_disputed_fact_names_its_rival(hub):
+def test_a_disputed_fact_names_the_conflicting_memory(hub):
     hub.state("I am allergic to peanuts.", type="safety", at=JANUARY)
     hub.state("I am not allergic to peanuts.", type="safety", at=JUNE)
     block = context(hub, "Suggest a snack")["context"]
@@ -107,7 +107,7 @@ def test_the_session_summary_closes_the_block(hub):
 
 def test_the_reply_and_the_log_hold_only_what_fitted(hub):
     hub.send(messages=[{"role": "user", "content": f"The bees of hive {n} swarmed at noon."} for n in range(10)])
-    run_jobs(Lane.EPISODES)
+    run_jobs(QueueName.EPISODES)
     reply = context(hub, "When did the bees swarm?", max_tokens=140)
     assert 0 < len(reply["memories"]) == len(items(reply)) < 10
     assert reply["tokens"] == count_tokens(reply["context"]) <= 140

@@ -1,13 +1,13 @@
 import gzip
 import json
-from pathlib import Path
 
 import pytest
 
 from memories.errors import Invalid
 from retrieval.evaluation.reading import read_conversations
+from tests.data import DATA
 
-SAMPLE = Path(__file__).with_name("sample.jsonl")
+SAMPLE = DATA / "conversations.jsonl"
 TEXT = SAMPLE.read_text(encoding="utf-8")
 ROWS = [json.loads(line) for line in TEXT.splitlines()]
 
@@ -38,9 +38,9 @@ def test_each_way_of_saving_a_file_reads_the_same(read, form):
 
 FAULTS = {
     "file: it holds no question": "",
-    "line 2, column .*not JSON": TEXT[:-30],
+    "line 2: it is cut off": TEXT[:-30],
     "line 1: must be an object": '"ada"',
-    "line 1: the JSON nests too deeply": "[" * 100_000,
+    "line 1: it is nested too deeply": "[" * 100_000,
     "gzip archive is damaged": FORMS["gzip"][:-20],
     "save the file as UTF-8": TEXT.encode("gb18030"),
     "line 1, sessions: Field required": '{"subject": "ada"}',

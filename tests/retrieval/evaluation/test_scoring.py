@@ -1,9 +1,9 @@
 from retrieval.evaluation.conversations import Question
-from retrieval.evaluation.scoring import Answer, report
+from retrieval.evaluation.scoring import ScoredQuestion, report
 
 
 def answer(cited, milliseconds, **labels):
-    return Answer("ada", Question(query="?", **labels), list(cited), milliseconds)
+    return ScoredQuestion("ada", Question(query="?", **labels), list(cited), milliseconds)
 
 
 def test_known_answers_give_their_measures():

@@ -1,5 +1,4 @@
 import json
-from pathlib import Path
 
 import pytest
 
@@ -7,8 +6,9 @@ from memories.errors import Refusal
 from memories.models import Job, Observation, Project, Subject
 from retrieval.evaluation import trial
 from retrieval.evaluation.reading import read_conversations
+from tests.data import DATA
 
-SAMPLE = Path(__file__).with_name("sample.jsonl")
+SAMPLE = DATA / "conversations.jsonl"
 
 
 def test_the_command_scores_through_real_workers_and_leaves_nothing(live_hub):
@@ -22,7 +22,7 @@ def test_the_command_scores_through_real_workers_and_leaves_nothing(live_hub):
 
 
 def test_with_no_worker_the_trial_stops_and_cleans_up(project, monkeypatch):
-    monkeypatch.setattr(trial, "WORKER_PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(trial, "WORKER_TIMEOUT_SECONDS", 0)
     project.policy_overrides = {"scope_keys": ["team"]}
     with pytest.raises(Refusal, match="No worker"), trial.scratch_project(project) as scratch:
         assert scratch.policy.scope_keys == ("team",)

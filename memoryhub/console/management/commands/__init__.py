@@ -1,0 +1,4 @@
+"""The `memoryhub demo` command.
+
+Start with `demo.Command.handle`.
+"""

@@ -8,9 +8,9 @@ from django.urls import reverse
 
 from memories.errors import Invalid
 from memories.inputs import Identifier, Input, parse
-from memories.models import Lane, Project
+from memories.models import Project, QueueName
 from memoryhub.console.demo.tell import tell_story
-from memoryhub.console.overview import unserved_lanes
+from memoryhub.console.presentation.overview import unserved_queues
 
 POLL_SECONDS = 0.25
 
@@ -46,6 +46,6 @@ class Command(BaseCommand):
 
 
 def _need_workers() -> None:
-    # A worker that is deep in one long job shows as live in that lane alone.
-    if len(unserved_lanes()) == len(Lane):
+    # A worker that is deep in one long job shows as live in that queue alone.
+    if len(unserved_queues()) == len(QueueName):
         raise CommandError("No worker is running: start `memoryhub up`, and wait until it is ready.")

@@ -51,7 +51,15 @@ document.addEventListener("change", ({ target }) => {
   for (const box of target.form.querySelectorAll("tbody [type=checkbox]")) box.checked = target.checked;
 });
 
-// A search starts once an IME has settled on its characters, not on the letters typed towards them.
+// An answer goes as soon as its question is changed, so that nobody acts on the wrong one.
+document.addEventListener("input", ({ target }) => {
+  const answer = target.form?.dataset.answeredIn;
+  if (!answer) return;
+  htmx.trigger(target.form, "htmx:abort");
+  document.getElementById(answer).replaceChildren();
+});
+
+// A search starts once an IME has committed its characters, not on the letters typed towards them.
 for (const name of ["input", "compositionend"]) {
   document.addEventListener(name, (event) => {
     if (!event.isComposing) event.target.closest("#filters")?.dispatchEvent(new Event("filter"));

@@ -5,15 +5,15 @@ from typing import Any
 
 from django.core.management import BaseCommand
 
-from memoryhub.integrations.mcp_server import add_arguments, serve
+from memoryhub_client.cli import MCP_HELP, add_arguments, serve_mcp
 
 
 class Command(BaseCommand):
-    help = "Serve MCP on stdio. Needs MEMORYHUB_API_KEY."
+    help = MCP_HELP
     requires_system_checks = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add_arguments(parser)
 
-    def handle(self, *args: Any, url: str, subject: str | None, **options: Any) -> None:
-        serve(url, subject)
+    def handle(self, *args: Any, url: str, subject: list[str] | None, **options: Any) -> None:
+        serve_mcp(url, subject)

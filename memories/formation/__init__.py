@@ -1,1 +1,0 @@
-"""From an observation to memories: segment, extract, gate, resolve, admit."""

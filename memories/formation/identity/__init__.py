@@ -1,1 +1,0 @@
-"""Is a statement something already known? claims -> compare -> decide, all pure; neighbours -> judge feed them."""

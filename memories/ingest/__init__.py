@@ -1,0 +1,4 @@
+"""Validates, masks and stores what an application sends.
+
+Start with `observe.observe`.
+"""

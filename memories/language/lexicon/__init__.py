@@ -1,1 +1,0 @@
-"""Word lists, one module a language."""

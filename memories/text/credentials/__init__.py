@@ -1,0 +1,4 @@
+"""Finds and masks passwords, keys and card numbers before text is stored.
+
+Start with `mask.mask_credentials`.
+"""

@@ -1,0 +1,3 @@
+from memoryhub_client.cli import main
+
+main()

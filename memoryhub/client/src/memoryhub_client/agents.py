@@ -1,0 +1,64 @@
+"""Memory for a run of OpenAI's Agents SDK. Needs the extra `agents`."""
+
+import asyncio
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from agents import Agent, AgentHookContext, RunConfig, RunHooks
+from agents.run import CallModelData, ModelInputData
+
+from memoryhub_client.chat import AnyHub, ChatMemory, Subjects
+
+
+class MemoryHooks(RunHooks[Any]):
+    """Pass it as a run's `hooks`, which store the turn, along with its `run_config()`, which recalls.
+
+    `subject` and `session` may each be a function of the run's `context`, so that one instance serves every user.
+    """
+
+    def __init__(
+        self,
+        subject: Subjects | Callable[[Any], Subjects],
+        hub: AnyHub = None,
+        *,
+        session: str | Callable[[Any], str] | None = None,
+        scope: Mapping[str, str] | None = None,
+        max_tokens: int | None = None,
+    ) -> None:
+        self._memory = ChatMemory(hub, scope, max_tokens)
+        self._subject = subject
+        self._session = session
+
+    def run_config(self, **options: Any) -> RunConfig:
+        """A hook cannot change what the model is sent. Only this configuration's input filter can."""
+        return RunConfig(call_model_input_filter=self.recall, **options)
+
+    async def recall(self, call: CallModelData[Any]) -> ModelInputData:
+        """The model's input, with the context block at the head of its instructions."""
+        given, (subject, session) = call.model_data, self._chat_of(call.context)
+        block = await asyncio.to_thread(self._memory.recall, subject, _last_said(given.input), session)
+        return ModelInputData(given.input, "\n\n".join(filter(None, [block, given.instructions])) or None)
+
+    async def on_agent_end(self, context: AgentHookContext[Any], agent: Agent[Any], output: Any) -> None:
+        subject, session = self._chat_of(context.context)
+        messages = [{"role": "user", "content": text} for text in _last_said(context.turn_input)]
+        if isinstance(output, str):
+            messages.append({"role": "assistant", "content": output})
+        await asyncio.to_thread(self._memory.store, subject, messages, session)
+
+    def _chat_of(self, context: Any) -> tuple[Subjects, str | None]:
+        subject, session = self._subject, self._session
+        return subject(context) if callable(subject) else subject, session(context) if callable(session) else session
+
+
+def _last_said(items: Sequence[Mapping[str, Any]]) -> list[str]:
+    """The user's last messages in a row. Tool calls may follow them, and a session's history comes before."""
+    said: list[str] = []
+    for item in reversed(items):
+        if item.get("role") == "user":
+            content = item["content"]
+            parts = [{"text": content}] if isinstance(content, str) else content
+            said.insert(0, "\n".join(part["text"] for part in parts if "text" in part))
+        elif said:
+            break
+    return said

@@ -1,0 +1,4 @@
+"""Preparing data for templates: metrics, charts, number formats and highlighted text.
+
+Start with `overview.overview_of`.
+"""

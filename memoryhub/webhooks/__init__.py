@@ -1,0 +1,4 @@
+"""Webhooks. Each is a reader of the change feed, whose cursor we keep.
+
+Start with `delivery.take_turn`.
+"""

@@ -1,0 +1,4 @@
+"""Analyses a query, and scans the memories that it may return.
+
+Start with `plan.plan_search`.
+"""

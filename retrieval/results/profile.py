@@ -1,0 +1,47 @@
+"""The attributes with which a context block opens."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from django.db.models import Case, Q, When
+
+from memories.knowledge.attributes import Attribute, facts_in_force, read_attributes
+from memories.search.scan import Filters
+from memories.vocabulary import PASSING_TYPES, FactType, Kind, Topic
+from retrieval.results.standing import is_at_work
+
+# In the order of the block. Keys and a project's own topics follow them, and tastes are left to ranking.
+PERSONAL_TOPICS = (
+    *(Topic.NAME, Topic.AGE, Topic.HOME, Topic.OCCUPATION, Topic.EMPLOYER, Topic.LANGUAGE, Topic.DIET),
+    *(Topic.RELATIONSHIP_STATUS, Topic.BIRTHDAY, Topic.ORIGIN, Topic.EDUCATION, Topic.REPLY_STYLE),
+)
+WORK_TOPICS = (Topic.NAME, Topic.LANGUAGE, Topic.REPLY_STYLE, Topic.TOOLING)
+FACTS_READ, MAX_ATTRIBUTES, MAX_VALUES = 200, 20, 3
+
+
+def profile_attributes(filters: Filters) -> list[Attribute]:
+    """The same whatever the query. Safety facts, pinned facts and rules have sections of their own."""
+    if Kind.SEMANTIC not in filters.kinds:
+        return []
+    topics = WORK_TOPICS if is_at_work(filters) else PERSONAL_TOPICS
+    on_topic = Q(family__topic__in=topics) | ~Q(family__topic__in=list(Topic))
+    own = on_topic & Q(family__entity=None) & ~Q(family__type__in=PASSING_TYPES)
+    facts = facts_in_force(filters.subject_ids, filters.at).filter(
+        own | ~Q(family__key=""), family__scope__contained_by=filters.scope, family__pinned=False
+    )
+    facts = facts.exclude(family__type__in=(FactType.SAFETY, FactType.RULE)).exclude(family__in=filters.excluded)
+    facts = facts.filter(filters.criteria.condition("family__metadata", "revision"))
+    if filters.types:
+        facts = facts.filter(family__type__in=filters.types)
+    place = Case(*(When(family__topic=topic, then=at) for at, topic in enumerate(topics)), default=len(topics))
+    attributes = read_attributes(facts.order_by(place, "-valid_from", "family"), FACTS_READ)
+    return list(_fewest(attributes))[:MAX_ATTRIBUTES]
+
+
+def _fewest(attributes: list[Attribute]) -> Iterable[Attribute]:
+    """A few values of each name at most."""
+    shown: Counter[tuple[str, str]] = Counter()
+    for attribute in attributes:
+        shown[attribute.speaker, attribute.name] += 1
+        if shown[attribute.speaker, attribute.name] <= MAX_VALUES:
+            yield attribute

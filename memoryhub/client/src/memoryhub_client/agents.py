@@ -1,6 +1,7 @@
 """Memory for a run of OpenAI's Agents SDK. Needs the extra `agents`."""
 
 import asyncio
+import weakref
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -8,6 +9,8 @@ from agents import Agent, AgentHookContext, RunConfig, RunHooks
 from agents.run import CallModelData, ModelInputData
 
 from memoryhub_client.chat import AnyHub, ChatMemory, Subjects
+
+Chat = tuple[Subjects, str | None]
 
 
 class MemoryHooks(RunHooks[Any]):
@@ -28,6 +31,8 @@ class MemoryHooks(RunHooks[Any]):
         self._memory = ChatMemory(hub, scope, max_tokens)
         self._subject = subject
         self._session = session
+        # What the user said to each run under way. A run goes by its `usage`, the one object that all its hooks share.
+        self._questions: dict[int, tuple[Chat, list[str]]] = {}
 
     def run_config(self, **options: Any) -> RunConfig:
         """A hook cannot change what the model is sent. Only this configuration's input filter can."""
@@ -36,17 +41,34 @@ class MemoryHooks(RunHooks[Any]):
     async def recall(self, call: CallModelData[Any]) -> ModelInputData:
         """The model's input, with the context block at the head of its instructions."""
         given, (subject, session) = call.model_data, self._chat_of(call.context)
-        block = await asyncio.to_thread(self._memory.recall, subject, _last_said(given.input), session)
+        said = _last_said(given.input) or self._question_in((subject, session))
+        block = await asyncio.to_thread(self._memory.recall, subject, said, session)
         return ModelInputData(given.input, "\n\n".join(filter(None, [block, given.instructions])) or None)
+
+    async def on_agent_start(self, context: AgentHookContext[Any], agent: Agent[Any]) -> None:
+        """Later input may lack the user's words: a handoff can replace them, or the provider holds the history."""
+        if said := _last_said(context.turn_input):
+            self._questions[id(context.usage)] = self._chat_of(context.context), said
+            # A run that fails has no last hook.
+            weakref.finalize(context.usage, self._take_question, id(context.usage))
 
     async def on_agent_end(self, context: AgentHookContext[Any], agent: Agent[Any], output: Any) -> None:
         subject, session = self._chat_of(context.context)
-        messages = [{"role": "user", "content": text} for text in _last_said(context.turn_input)]
+        at_start = self._take_question(id(context.usage))
+        messages = [{"role": "user", "content": text} for text in _last_said(context.turn_input) or at_start]
         if isinstance(output, str):
             messages.append({"role": "assistant", "content": output})
         await asyncio.to_thread(self._memory.store, subject, messages, session)
 
-    def _chat_of(self, context: Any) -> tuple[Subjects, str | None]:
+    def _take_question(self, run: int) -> list[str]:
+        held = self._questions.pop(run, None)
+        return held[1] if held else []
+
+    def _question_in(self, chat: Chat) -> list[str]:
+        """An input filter is not told its run, so it gets the words of the latest in the same chat."""
+        return next((said for place, said in reversed(self._questions.copy().values()) if place == chat), [])
+
+    def _chat_of(self, context: Any) -> Chat:
         subject, session = self._subject, self._session
         return subject(context) if callable(subject) else subject, session(context) if callable(session) else session
 

@@ -31,7 +31,11 @@ def storable(text: str) -> str:
 
 
 def query_of(text: str) -> str:
-    return storable(text).strip()[:MAX_QUERY_LENGTH] or ANY_QUERY
+    """A text that is too long loses its middle: the question about a pasted document stands at its start or end."""
+    query = storable(text).strip()
+    if len(query) > MAX_QUERY_LENGTH:
+        query = query[: MAX_QUERY_LENGTH // 2] + query[-MAX_QUERY_LENGTH // 2 :]
+    return query or ANY_QUERY
 
 
 class ChatMemory:

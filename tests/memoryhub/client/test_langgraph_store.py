@@ -2,9 +2,10 @@
 
 import asyncio
 
+import httpx
 import pytest
 from langgraph.graph import START, MessagesState, StateGraph
-from langgraph.store.base import BaseStore
+from langgraph.store.base import BaseStore, GetOp, InvalidNamespaceError, PutOp, SearchOp
 from langgraph.store.memory import InMemoryStore
 
 from memoryhub_client import MemoryHub, MemoryHubError
@@ -104,6 +105,16 @@ def test_the_hubs_own_rules_hold_for_an_item(store, memoryhub, user):
         store.put((user,), "pinned", {"colour": "red"})
     assert store.get((user,), "pinned").value == {"colour": "green"}
     assert store.get((user,), "forgotten") is None
+
+
+@pytest.mark.parametrize("label", ["recipes.old", ""])
+def test_a_batch_cannot_reach_another_namespace_through_a_label(label):
+    store = MemoryHubStore(MemoryHub(api_key="mh_key", transport=httpx.MockTransport(pytest.fail)))
+    place = ("ada", label)
+
+    for op in (PutOp(place, "soup", {}), PutOp(place, "soup", None), GetOp(place, "soup"), SearchOp(place)):
+        with pytest.raises(InvalidNamespaceError):
+            store.batch([op])
 
 
 def test_an_async_graph_uses_it(store, user):

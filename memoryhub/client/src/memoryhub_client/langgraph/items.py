@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from langgraph.store.base import MatchCondition
+from langgraph.store.base import InvalidNamespaceError, MatchCondition
 
 from memoryhub_client.models import MemoryRecord, Recalled
 
@@ -27,7 +27,9 @@ Namespace = tuple[str, ...]
 
 
 def path_of(namespace: Namespace) -> str:
-    """What follows the subject. LangGraph allows no dot in a label."""
+    """What follows the subject. LangGraph allows no dot in a label, but does not check the operations of a `batch`."""
+    if any(not label or "." in label for label in namespace[1:]):
+        raise InvalidNamespaceError("A namespace's label must not be empty or hold a dot")
     return "." + ".".join(namespace[1:])
 
 

@@ -90,6 +90,9 @@ def test_an_azure_deployment_keeps_its_query_and_gets_its_key_header(ask, upstre
     assert request.path == "/v1/deployments/chat/chat/completions?api-version=2024-10-21"
     assert request.headers["api-key"] == "upstream-key"
 
+    ask(extra_query={"beta": "true", "api-version": "1"})
+    assert upstream.requests[-1].path == f"{request.path}&beta=true"
+
 
 @pytest.mark.parametrize("api", [Completions(), Responses(), AnthropicMessages()], ids=lambda api: api.path)
 def test_an_answer_is_put_together_wherever_its_stream_is_cut(api):

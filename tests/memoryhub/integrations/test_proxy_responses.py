@@ -135,6 +135,16 @@ def test_replacing_history_keeps_each_call_with_its_result(ask, upstream, live_h
         ask("And now?", previous_response_id="resp_1", extra_headers=headers)
 
 
+def test_a_beta_is_asked_of_the_upstream(gpt, upstream, user, observed):
+    given = {"model": "scripted", "input": "I keep bees.", "safety_identifier": user}
+    gpt.beta.responses.create(betas=["hives=v1"], extra_headers={"OpenAI-Project": "mine"}, **given)
+
+    (request,) = upstream.requests
+    assert (request.path, request.headers["openai-beta"]) == ("/v1/responses?beta=true", "hives=v1")
+    assert "openai-project" not in request.headers
+    assert observed() == [("user", "I keep bees."), ("assistant", "Noted.")]
+
+
 @agents.function_tool
 def weather(city: str) -> str:
     """The weather in a city."""

@@ -7,7 +7,9 @@ import re
 
 from memories.errors import JobError, Outage
 
-BUSY_STATUSES = frozenset({408, 409, 429})
+BUSY_STATUSES = frozenset({409, 429})
+# 524 is Cloudflare's.
+TIMEOUT_STATUSES = frozenset({408, 504, 524})
 BAD_REQUEST_STATUSES = frozenset({400, 413, 422})
 MAX_RETRY_AFTER_SECONDS = 3600
 STATUS_ADVICE = {
@@ -39,11 +41,17 @@ class TooSlow(JobError):
     """Unlike an outage it uses up an attempt, since the same request may never be answered in time."""
 
 
+class GatewayTimeout(Outage):
+    """Something before the model gave up on it. The model may be down, or a smaller request may get through."""
+
+
 def failure_of(status: int, body: str, retry_after: str) -> Exception:
     seconds = min(float(retry_after), MAX_RETRY_AFTER_SECONDS) if retry_after.isdecimal() else None
     if status == 402 or _NO_CREDIT.search(body):
         return Outage("The LLM's quota or credit is used up: check the account's billing.", seconds)
-    if status in BUSY_STATUSES or status >= 500:
+    if status in TIMEOUT_STATUSES and seconds is None:
+        return GatewayTimeout(f"The LLM is down, or slower than its gateway allows (HTTP {status}).")
+    if status in BUSY_STATUSES | TIMEOUT_STATUSES or status >= 500:
         return Outage(f"The LLM is busy or down (HTTP {status}).", seconds)
     if status in BAD_REQUEST_STATUSES and _FILTERED.search(body):
         return Declined("The LLM's content filter refused the text.")

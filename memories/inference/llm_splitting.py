@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
-from memories.inference.llm_failures import Declined, TooLong, TooSlow
+from memories.inference.llm_failures import Declined, GatewayTimeout, TooLong, TooSlow
 
 Request = TypeVar("Request")
 Answer = TypeVar("Answer")
@@ -24,8 +24,8 @@ def ask_in_parts(
     """
     try:
         answer = ask(request)
-    except (TooLong, TooSlow, Declined) as failure:
-        left = splits_for_slowness - isinstance(failure, TooSlow)
+    except (TooLong, TooSlow, GatewayTimeout, Declined) as failure:
+        left = splits_for_slowness - isinstance(failure, TooSlow | GatewayTimeout)
         if left >= 0 and (parts := smaller(request)):
             for part in parts:
                 yield from ask_in_parts(ask, part, smaller, left)

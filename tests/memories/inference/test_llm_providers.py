@@ -41,6 +41,7 @@ TOO_MUCH = {
     "cut off": completion('{"facts": [{"message": 0, "quo', "length"),
     "OpenAI": refusal("This model's maximum context length is 2048 tokens.", "context_length_exceeded"),
     "slow": Response(delay=30),
+    "gateway": Response(b"<html>Gateway Time-out</html>", 504),
 }
 
 
@@ -174,6 +175,16 @@ def test_a_model_that_never_answers_in_time_fails_the_job_and_the_local_facts_st
     assert (hub.get(path)["status"], hub.get(path)["error"]) == ("failed", "The LLM did not answer within 0.1 s.")
     assert [len(to_read(asked)) for asked in llm.requests] == [16, 8, 4] * 2
     assert active(hub) == ["I live in Leiden."]
+
+
+@pytest.mark.parametrize(("headers", "sizes"), [({}, [16, 8, 4]), ({"Retry-After": "30"}, [16])])
+def test_a_gateway_that_lets_nothing_through_is_waited_out(hub, llm, relate, settings, headers, sizes):
+    settings.JOB_MAX_ATTEMPTS = 1
+    llm.always("Facts", Response(status=504, headers=headers))
+    path = f"/observations/{hub.send(messages=[user('I live in Leiden.'), *[user('Hm, well.')] * 15])}"
+    run_jobs(allow_errors=True)
+    assert hub.get(path)["status"] == "pending"
+    assert [len(to_read(asked)) for asked in llm.requests] == sizes
 
 
 @pytest.mark.parametrize("declined", FILTERS.values(), ids=FILTERS)

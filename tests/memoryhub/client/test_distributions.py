@@ -56,7 +56,7 @@ def test_the_client_installs_without_django_or_torch_and_runs_the_tutorial(live_
     assert "[mcp]" in command.stderr
 
 
-def test_the_servers_wheel_holds_the_client_once(tmp_path):
+def test_the_servers_wheel_holds_its_data_and_the_client_once(tmp_path):
     with ZipFile(wheel_of(ROOT, tmp_path)) as wheel:
         names = wheel.namelist()
 
@@ -64,4 +64,10 @@ def test_the_servers_wheel_holds_the_client_once(tmp_path):
         {*MODULES, "memoryhub_client/py.typed"}
     )
     assert [name for name in names if name.startswith("memoryhub/client/")] == []
-    assert "memoryhub/cli.py" in names
+    # The build leaves out whatever .gitignore matches, and does not say so.
+    packages = ("memoryhub", "lifecycle", "retrieval", "memories", "templates")
+    files = (path for package in packages for path in (ROOT / package).rglob("[!.]*") if path.is_file())
+    held = (str(path.relative_to(ROOT)) for path in files if path.parent.name != "__pycache__")
+    needed = {name for name in held if not name.startswith(("memoryhub/client/", "memories/training/"))}
+    assert {f"memoryhub/{name}" if name.startswith("templates/") else name for name in needed} - set(names) == set()
+    assert [name for name in names if name.startswith("memories/training/")] == []

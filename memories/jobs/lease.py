@@ -24,6 +24,8 @@ SLICE_SECONDS = 3
 # Forming an observation costs little to resume, so it yields this soon if another subject's job is waiting.
 SHORT_SLICE_SECONDS = 0.05
 RENEWALS_PER_LEASE = 3
+# For one run. Jobs work in slices, so only one that hangs comes near it.
+JOB_TIMEOUT_SECONDS = 3600
 
 # Every step runs these, and the ORM would take several times as long to write them as PostgreSQL takes to run them.
 _LOCK_SUBJECT = f"SELECT {columns_of(one=Subject)} FROM memories_subject one WHERE id = %(subject)s FOR NO KEY UPDATE"
@@ -89,6 +91,11 @@ class Lease:
             if not self.row.exists():
                 break
         raise LeaseLost
+
+    @property
+    def is_overdue(self) -> bool:
+        """Whether this run has outlasted its timeout, as it can in a call that no exception interrupts."""
+        return time.monotonic() - self._started > JOB_TIMEOUT_SECONDS
 
     @property
     def guidance(self) -> dict[str, JsonValue]:

@@ -7,12 +7,12 @@ import django_rq
 from redis import Redis, RedisError
 from rq import Queue
 
+from memories.jobs.lease import JOB_TIMEOUT_SECONDS
 from memories.models import QueueName
 from memories.redis import get_redis
 
 logger = logging.getLogger(__name__)
 
-JOB_TIMEOUT_SECONDS = 3600
 FAILURE_TTL_SECONDS = 60
 
 

@@ -1,8 +1,9 @@
 """Runs one job, and handles its failure: retry, reschedule or mark as failed."""
 
 import logging
+import threading
 from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from datetime import timedelta
 
 from django.conf import settings
@@ -10,13 +11,14 @@ from django.db import DatabaseError, connection, transaction
 from django.db.models import F, QuerySet
 from django.db.models.functions import Now
 from django.utils import timezone
+from rq.timeouts import JobTimeoutException, TimerDeathPenalty
 
 from memories.database.cluster import has_citus, is_node_failure
 from memories.database.scope import subject_scope
 from memories.errors import JobError, Outage
 from memories.jobs.claim import claim
 from memories.jobs.heartbeat import repeating
-from memories.jobs.lease import RENEWALS_PER_LEASE, Lease, LeaseLost, Reschedule, lease_end
+from memories.jobs.lease import JOB_TIMEOUT_SECONDS, RENEWALS_PER_LEASE, Lease, LeaseLost, Reschedule, lease_end
 from memories.models import Job, JobState, Observation, ObservationStatus, QueueName, Subject
 
 logger = logging.getLogger(__name__)
@@ -28,6 +30,10 @@ ERROR_LENGTH = 500
 NODE_DOWN = "The database node that holds this subject does not answer"
 
 
+class JobTimeout(JobTimeoutException):
+    """A class of its own, since RQ's timer changes the one that it is given."""
+
+
 def run_next(queue: QueueName, handlers: Handlers) -> bool:
     """Run one due job of the queue that there is a handler for. False where there was none."""
     if lease := claim(queue, list(handlers)):
@@ -37,7 +43,7 @@ def run_next(queue: QueueName, handlers: Handlers) -> bool:
 
 def run(lease: Lease, handlers: Handlers) -> None:
     try:
-        with _renewing(lease), subject_scope(lease.job.subject_id):
+        with _renewing(lease), subject_scope(lease.job.subject_id), _time_limit():
             lease.begin()
             handlers[lease.job.name](lease)
         if not lease.finished:
@@ -110,10 +116,20 @@ def _outage_wait(job: Job) -> float:
     return max(float(settings.JOB_BACKOFF_SECONDS), waited / 4)
 
 
+def _time_limit() -> AbstractContextManager[object]:
+    """RQ times its own jobs by a signal, which reaches the main thread alone."""
+    if threading.current_thread() is threading.main_thread():
+        return nullcontext()
+    limit: AbstractContextManager[object] = TimerDeathPenalty(JOB_TIMEOUT_SECONDS, JobTimeout)  # type: ignore[no-untyped-call]
+    return limit
+
+
 def _renewing(lease: Lease) -> AbstractContextManager[None]:
-    """Keep the lease while a model or a provider is slow."""
+    """Keep the lease while a model or a provider is slow. That of an overdue job runs out, and recovery takes it."""
 
     def renew() -> None:
+        if lease.is_overdue:
+            return
         with suppress(DatabaseError):
             lease.row.update(lease_until=lease_end())
         connection.close()

@@ -10,6 +10,7 @@ from django.db import close_old_connections
 from redis import RedisError
 
 from memories.jobs.claim import claim
+from memories.jobs.lease import JOB_TIMEOUT_SECONDS, Lease
 from memories.jobs.notify import top_up
 from memories.jobs.runner import Handlers, run
 from memories.jobs.share import BulkShare
@@ -31,7 +32,7 @@ class Server:
     def __init__(self, queues: Sequence[QueueName], handlers: Handlers) -> None:
         self._queues, self._handlers, self._share = queues, handlers, BulkShare()
         self._claiming, self._polling, self._ended = Lock(), Event(), Event()
-        self._held_keys: set[int] = set()
+        self._held: set[Lease] = set()
         self._is_stopped = False
 
     def poll(self, queue: QueueName) -> None:
@@ -60,7 +61,7 @@ class Server:
         finally:
             self._ended.set()
             for thread in threads:
-                thread.join()
+                thread.join(JOB_TIMEOUT_SECONDS)
 
     def _assist(self) -> None:
         share, wait = BulkShare(), LOOK_SECONDS
@@ -101,12 +102,13 @@ class Server:
 
     def _run_next(self, queue: QueueName) -> bool:
         with self._claiming:
-            if self._is_stopped or not (lease := claim(queue, list(self._handlers), self._held_keys)):
+            busy = [held.job.fairness_key for held in self._held if not held.is_overdue]
+            if self._is_stopped or not (lease := claim(queue, list(self._handlers), busy)):
                 return False
-            self._held_keys.add(lease.job.fairness_key)
+            self._held.add(lease)
         try:
             run(lease, self._handlers)
         finally:
             with self._claiming:
-                self._held_keys.remove(lease.job.fairness_key)
+                self._held.remove(lease)
         return True

@@ -1,11 +1,14 @@
 import time
 from collections import Counter
-from threading import Barrier, Event
+from contextlib import nullcontext
+from threading import Barrier, Event, Thread
 from types import SimpleNamespace
 
 import pytest
+from django.db import connection
 
-from memories.jobs import serving
+from memories.jobs import lease as leases
+from memories.jobs import runner, serving
 from memories.jobs.lease import Reschedule
 from memories.jobs.names import JobName
 from memories.jobs.queue import enqueue
@@ -108,3 +111,46 @@ def test_no_job_is_taken_after_a_stop(subjects):
     (server := Server([QueueName.KNOWLEDGE], {JobName.SUMMARIZE: stop_meanwhile})).poll(QueueName.KNOWLEDGE)
 
     assert list(Job.objects.order_by("pk").values_list("state", "attempts")) == [("done", 1), ("waiting", 0)]
+
+
+def test_a_job_that_never_ends_in_a_further_thread_fails_at_its_timeout(subjects, monkeypatch):
+    monkeypatch.setattr(runner, "JOB_TIMEOUT_SECONDS", 0.5)
+    given_up = Event()
+
+    def endless(lease):
+        with lease.step():
+            while not given_up.is_set():
+                time.sleep(0.01)
+
+    def work():
+        runner.run_next(QueueName.KNOWLEDGE, {JobName.SUMMARIZE: endless})
+        connection.close()
+
+    enqueue(JobName.SUMMARIZE, QueueName.KNOWLEDGE, subjects[0])
+    (thread := Thread(target=work)).start()
+    thread.join(PATIENCE_SECONDS)
+    given_up.set()
+
+    assert list(Job.objects.values_list("state", "attempts", "error")) == [("waiting", 1, "JobTimeout")]
+
+
+def test_a_job_that_cannot_be_interrupted_gives_up_its_lease_and_its_subject(subjects, monkeypatch):
+    renewals, seen = [], []
+    monkeypatch.setattr(runner, "repeating", lambda seconds, renew: renewals.append(renew) or nullcontext())
+
+    def handle(lease):
+        if lease.job.args["hangs"]:
+            for timeout in (leases.JOB_TIMEOUT_SECONDS, 0):
+                monkeypatch.setattr(leases, "JOB_TIMEOUT_SECONDS", timeout)
+                before = lease.row.get().lease_until
+                renewals[0]()
+                server.poll(QueueName.KNOWLEDGE)
+                seen.append((lease.row.get().lease_until > before, Job.objects.filter(state="done").count()))
+        with lease.finish():
+            pass
+
+    for hangs in (True, False):
+        enqueue(JobName.SUMMARIZE, QueueName.KNOWLEDGE, subjects[0], args={"hangs": hangs})
+    (server := Server([QueueName.KNOWLEDGE], {JobName.SUMMARIZE: handle})).poll(QueueName.KNOWLEDGE)
+
+    assert seen == [(True, 0), (False, 1)]

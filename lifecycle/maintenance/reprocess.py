@@ -9,7 +9,9 @@ from dataclasses import dataclass
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from lifecycle.batches import ACTOR as MAINTENANCE
+from lifecycle.privacy.deletion.purge import MEMORY_DELETED
 from lifecycle.privacy.deletion.redact import store_again
+from memories.changes.record import record_changes
 from memories.database.cluster import has_citus
 from memories.database.scope import subject_scope
 from memories.extraction.extractors import get_extractor
@@ -22,7 +24,19 @@ from memories.jobs.lease import Lease, Reschedule
 from memories.jobs.names import JobName
 from memories.jobs.queue import enqueue
 from memories.knowledge.entities import attach, entities_of, refresh
-from memories.models import Candidate, Evidence, Family, Job, JobState, Project, QueueName, Review, Subject, Transition
+from memories.models import (
+    Candidate,
+    ChangeType,
+    Evidence,
+    Family,
+    Job,
+    JobState,
+    Project,
+    QueueName,
+    Review,
+    Subject,
+    Transition,
+)
 from memories.models.revision import SYSTEM
 from memories.reform import reform, reformable
 from memories.resolution.referent import referent_of
@@ -87,6 +101,9 @@ def reprocess_next_subject(lease: Lease) -> None:
 def _reprocess(lease: Lease, subject: Subject) -> None:
     project = lease.job.project
     facts = _untouched(subject.families.visible().filter(kind=Kind.SEMANTIC, derived=False), project).order_by("pk")
+    if lease.job.args["subject"] != subject.pk:
+        # The place that was reached may be in a subject that has been erased since.
+        lease.note(subject=subject.pk, after=None)
     while batch := list((facts.filter(pk__gt=after) if (after := lease.job.args.get("after")) else facts)[:BATCH_SIZE]):
         statements = {fact.pk: list(_read_again(fact, get_extractor(policy=project.policy))) for fact in batch}
         with lease.step(after=str(batch[-1].pk)), locked(subject.pk):
@@ -170,6 +187,9 @@ def _drop(subject: Subject, fact: Family) -> None:
     retire_dependents(subject, [fact])
     Candidate.objects.filter(family=fact).delete()
     entities = entities_of([fact.pk])
+    # By this record, loading an earlier export does not put it beside the fact that its words give now.
+    Transition.objects.create(subject=subject, memory_id=fact.pk, action=MEMORY_DELETED, actor=MAINTENANCE)
+    record_changes(ChangeType.DELETED, subject.pk, [fact.pk])
     fact.delete()
     refresh(entities)
     take_back_endings(subject.pk, said_at)

@@ -1,18 +1,22 @@
 """An LLM stands for an earlier release: it stores junk and misses facts. The local models then read it all again."""
 
-from io import StringIO
+from io import BytesIO, StringIO
+from uuid import UUID
 
 import pytest
 from django.core.management import CommandError, call_command
 from django.utils import timezone
 
+from lifecycle.export.load import load_export
 from lifecycle.maintenance import reprocess as reprocessing
 from lifecycle.maintenance.retention import purge_observations
 from memories.extraction.local_extractor import LocalExtractor
 from memories.history.entity_editing import merge_entities
 from memories.models import Entity, Family, Job
 from tests.support.chat import FEB, JAN, MAR, fact_with, finds, holds
+from tests.support.feed import Follower
 from tests.support.hub import run_jobs, skip_back_off
+from tests.support.story import export
 from tests.support.traces import assert_sound, everything
 
 JUNK, BEES, LEIDEN = "I need a title for this essay", "I keep bees.", "I live in Leiden."
@@ -190,3 +194,26 @@ def test_it_reaches_the_chosen_subjects_only(hub, earlier_release, options, left
 def test_a_bad_option_is_named(hub, option, cause):
     with pytest.raises(CommandError, match=cause):
         command(option)
+
+
+def test_a_dropped_fact_leaves_the_feeds_readers_and_no_earlier_export_brings_it_back(hub, earlier_release):
+    earlier_release(JUNK, LEIDEN)
+    follower, content = Follower(hub), export(hub)
+    follower.catch_up()
+
+    reprocess()
+    follower.assert_in_step()
+    load_export(hub.project, BytesIO(content))
+    assert holds(hub, "Leiden")
+
+
+def test_the_subject_after_one_that_was_erased_midway_is_read_from_its_start(hub, earlier_release):
+    for name in ("bo", "ada"):
+        earlier_release(JUNK, subject=name)
+    command()
+    job = Job.objects.get(name="reprocess")
+    Job.objects.filter(pk=job.pk).update(args=job.args | {"after": str(UUID(int=2**128 - 1))})
+    hub.post("/erasures", {"subject": "bo"})
+
+    run_jobs()
+    assert hub.facts() == []

@@ -171,6 +171,8 @@ class _Load:
         _store_observations(self.subject, list(new.values()), ids)
         if self.exclusions:
             self.exclusions.note_observations(new, again)
+            cited = {ids.stored(row.id): row for row in rows if row.id in self.cited}
+            self.exclusions.note_held({pk: row for pk, row in cited.items() if pk not in new})
 
     def _observation_rows(self) -> Iterator[list[shapes.ObservationRow]]:
         return self.export.rows(shapes.ObservationRow, OBSERVATION_BATCH_SIZE)

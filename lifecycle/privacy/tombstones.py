@@ -3,6 +3,7 @@
 The ledger is the record, since it outlives a restore. Tombstones are a copy of it that can be searched.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
@@ -65,6 +66,14 @@ def lost_words(held: Sequence[str], original: Sequence[str]) -> bool:
     if list(held) == list(original) or list(map(len, held)) != list(map(len, original)):
         return False
     return all(now in (" ", then) for now, then in zip("".join(held), "".join(original), strict=True))
+
+
+def lost_places(held: Sequence[str], original: Sequence[str]) -> Iterator[tuple[int, int, int]]:
+    """Where `lost_words` holds: the part, start and end of each blank that stands for words."""
+    if lost_words(held, original):
+        for number, (now, then) in enumerate(zip(held, original, strict=True)):
+            blanks = re.finditer(" +", now) if now != then else ()
+            yield from ((number, *blank.span()) for blank in blanks if then[blank.start() : blank.end()].strip())
 
 
 def _tombstones_of(entry: ledger.LedgerEntry, project: Project) -> Iterator[Tombstone]:

@@ -10,6 +10,7 @@ from django.core.files.base import ContentFile
 from django.core.management import CommandError, call_command
 from django.utils import timezone
 
+from lifecycle.maintenance.retention import purge_observations
 from lifecycle.models import Erasure
 from lifecycle.privacy import ledger
 from memories.models import Observation, Subject
@@ -17,6 +18,7 @@ from memoryhub.integrations.imports import load
 from memoryhub.integrations.imports.uploads import start_import
 from tests.lifecycle.backup.test_backup import command
 from tests.memories.history.test_tool_facts import OWN, PLANTED, rule_from, statuses
+from tests.support.chat import finds
 from tests.support.hub import run_jobs
 from tests.support.story import TRIP, export, memory, texts
 from tests.support.traces import assert_sound, places_holding
@@ -219,3 +221,41 @@ def test_a_rule_that_an_old_export_drew_from_a_tool_is_loaded_as_forgotten(hub, 
     rule_from(hub, OWN, tool=False)
     run(export(hub), "--subject", "copy")
     assert statuses(hub, "copy") == {PLANTED: "forgotten", OWN: "active"}
+
+
+@pytest.mark.parametrize("past_retention", [False, True])
+@pytest.mark.parametrize("what", ["memory", "speaker"])
+def test_it_is_skipped_where_the_file_has_it_under_other_ids(hub, other_hub, run, what, past_retention):
+    other_hub.send(messages=MESSAGES)
+    run(export(other_hub))
+    formed_elsewhere = export(other_hub)
+    other_hub.post("/erasures", {"subject": "ada"})
+    if past_retention:
+        purge_observations(hub.project, timezone.now())
+    delete(hub, what)
+
+    assert run(formed_elsewhere)[-1]
+    assert places_holding(MARKER) == set() and "I keep bees." in texts(hub)
+
+
+def test_an_erased_speakers_lines_in_a_group_chat_are_skipped(hub, run, llm, relate):
+    finds(llm, {SECRET: {"speaker": "Mel"}, "I keep bees.": {"speaker": "Jon"}})
+    hub.say(f"Jon: I keep bees.\nMel: {SECRET}")
+    content = export(hub)
+    delete(hub, "speaker")
+
+    run(content, "--subject", "copy")
+    assert (places_holding(MARKER), sorted(texts(hub, "copy"))) == (set(), sorted(texts(hub)))
+
+
+@pytest.mark.parametrize("exported", ["before", "after"])
+def test_a_fact_from_the_deleted_ones_sentence_is_loaded(hub, run, llm, relate, exported):
+    said = f"I keep bees and a cat named {MARKER}."
+    facts = [{"quote": said, "text": text, "type": "profile"} for text in (SECRET, "I keep bees.")]
+    llm.always("Facts", lambda asked: {"facts": [f | {"message": asked.data["messages"][0]["number"]} for f in facts]})
+    hub.say(said)
+    before = export(hub)
+    delete(hub, "memory")
+
+    run(before if exported == "before" else export(hub), "--subject", "copy")
+    assert (places_holding(MARKER), texts(hub, "copy", kind="semantic")) == (set(), ["I keep bees."])

@@ -1,8 +1,10 @@
 """Redacting spans of text. Pure functions."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import accumulate
 from typing import NamedTuple
 from uuid import UUID
 
@@ -34,14 +36,23 @@ class RedactedSpans:
         for cut in cuts:
             self.spans[cut.observation, cut.part].append(Span(cut.start, cut.end))
         self.observations = {observation for observation, _ in self.spans if observation}
+        for spans in self.spans.values():
+            spans.sort(key=lambda span: span.start)
+        # For each span, the furthest end so far. A long message has thousands of spans, and as many quotes.
+        self._reach = {part: list(accumulate((span.end for span in spans), max)) for part, spans in self.spans.items()}
 
     def overlap(self, cut: Cut) -> bool:
-        return any(map(Span(cut.start, cut.end).overlaps, self.spans.get((cut.observation, cut.part), ())))
+        return bool(self._overlapping((cut.observation, cut.part), Span(cut.start, cut.end)))
 
     def within(self, row: Evidence | Candidate) -> list[Span]:
         """The spans that overlap the row's span, with offsets relative to its start."""
-        spans = self.spans.get((row.observation_id, row.part), ())
-        return [span.shifted(-row.start) for span in spans if span.overlaps(row.span)]
+        return [span.shifted(-row.start) for span in self._overlapping((row.observation_id, row.part), row.span)]
+
+    def _overlapping(self, part: tuple[UUID | None, int], wanted: Span) -> list[Span]:
+        spans = self.spans.get(part, [])
+        first = bisect_right(self._reach.get(part, ()), wanted.start)
+        end = bisect_left(spans, wanted.end, key=lambda span: span.start)
+        return list(filter(wanted.overlaps, spans[first:end]))
 
 
 def blanked(text: str, spans: Iterable[Span]) -> str:

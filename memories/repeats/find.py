@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Collection, Iterator
-from itertools import accumulate
+from itertools import accumulate, groupby
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -63,11 +63,21 @@ def _echoed_in_replies_to(said: QuerySet[Evidence]) -> set[Cut]:
     stated = said.filter(revision__family__kind=Kind.SEMANTIC, revision__family__derived=False)
     return {
         reply.cut(sentence)
-        for row in stated.select_related("revision", "observation", "episode").iterator(20)
+        for row in _once_a_message(stated)
         for reply in replies_to(row)
         for claim in _claims_of(row.revision)
         for sentence in echoes_in_reply(claim, reply.text)
     }
+
+
+def _once_a_message(said: QuerySet[Evidence]) -> Iterator[Evidence]:
+    """One row for each revision and message. The rows of an observation share it, since it may hold megabytes."""
+    rows = said.select_related("revision", "episode").order_by("observation_id").iterator()
+    for _, of_one in groupby(rows, key=lambda row: row.observation_id):
+        distinct = list({(row.revision_id, row.part): row for row in of_one}.values())
+        for row in distinct:
+            row.observation = distinct[0].observation
+            yield row
 
 
 def _claims_of(revision: Revision) -> list[str]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from uuid import UUID, uuid4
 
-from django.db.models import Q, TextField, Value
+from django.db.models import F, Q, TextField, Value
 from django.db.models.functions import Concat
 
 from memories.extraction.session import messages_before
@@ -14,11 +14,13 @@ from memories.history.describe import describe
 from memories.history.indexing import index_revisions
 from memories.history.revising import close_overtaken_reviews, take_labels_of
 from memories.models import Candidate, Evidence, Family, Observation, Revision, Subject
+from memories.models.revision import SYSTEM
 from memories.repeats.cuts import RedactedSpans, blanked, closed_up, restates, says_something
+from memories.repeats.passages import passages_of
 from memories.text.spans import Span
 from memories.text.terms import terms
 from memories.timeline import timeline
-from memories.vocabulary import Cue, Kind, Origin
+from memories.vocabulary import Cue, Decision, Kind, Origin
 
 
 @dataclass(frozen=True)
@@ -110,10 +112,11 @@ def drop_borrowed_wording(subject: Subject, sessions: Collection[str], words: It
     corrections = Candidate.objects.filter(
         Q(cue=Cue.CORRECTION) | has_antecedent, subject=subject, observation__session__in=sessions
     )
-    if not corrections.exists():
+    unsourced = _borrowing_past_retention(subject, sessions)
+    if not (corrections.exists() or unsourced):
         return []
     deleted = {term for taken in words for term in terms(taken)}
-    families = {}
+    families = {revision.family_id: revision.family for revision in unsourced if _keep_own_words(revision, deleted)}
     for correction in corrections.select_related("observation"):
         said = correction.observation.parts[correction.part :][:1] if correction.observation else []
         own = closed_up("".join(correction.span.of(part.text) for part in said))
@@ -125,6 +128,35 @@ def drop_borrowed_wording(subject: Subject, sessions: Collection[str], words: It
                 _rewrite(revision, Remains(own, list(revision.evidence.all())), revision.corrects, last=False)
             Candidate.objects.filter(pk=correction.pk).update(text=own, mention="", side_values={})
     return list(families.values())
+
+
+def _borrowing_past_retention(subject: Subject, sessions: Collection[str]) -> list[Revision]:
+    """Retention deletes the candidates, so these are known by their shape, and by saying more than their quotes."""
+    purged = subject.observations.filter(session__in=sessions).exclude(purged_at=None)
+    cited = Evidence.objects.filter(subject=subject, observation__in=purged)
+    said = Revision.objects.filter(
+        Q(text__contains=": ") | Q(decision=Decision.REVISION),
+        pk__in=cited.exclude(quote__contains=F("revision__text")).values("revision"),
+        subject=subject,
+        actor=SYSTEM,
+        family__kind=Kind.SEMANTIC,
+        family__derived=False,
+    )
+    return list(said.select_related("family").prefetch_related("evidence"))
+
+
+def _keep_own_words(revision: Revision, deleted: set[str]) -> bool:
+    """Word it as its quote, if all else that it says was deleted. Returns whether it did."""
+    evidence = sorted(revision.evidence.all(), key=lambda row: (row.observed_at, row.pk))
+    own, borrowed = closed_up(evidence[0].quote), set(terms(revision.text)) - _terms_in(evidence)
+    if not (says_something(own) and borrowed and borrowed <= deleted):
+        return False
+    if revision.decision != Decision.REVISION:
+        message = (one for one in passages_of(evidence[0].observation) if one.place.part == evidence[0].part)
+        if any(borrowed <= set(terms(passage.text)) for passage in message):
+            return False
+    _rewrite(revision, Remains(own, evidence), revision.corrects, last=False)
+    return True
 
 
 def _follows(question: str, answer: Candidate | Evidence, erased: str | None) -> bool:

@@ -1,7 +1,9 @@
 """Forgetting, taking back and deleting reach what was copied from the words, and spare what was true before them."""
 
 import pytest
+from django.utils import timezone
 
+from lifecycle.maintenance.retention import purge_observations
 from tests.lifecycle.privacy.test_chat_commands import FORGET, JOKE, PRIVATE, chat
 from tests.memories.knowledge.test_entities import entities, values
 from tests.support.chat import FEB, JAN, JUN, MAR, assistant, fact_with, holds, places_showing, user
@@ -106,9 +108,12 @@ def test_deleting_a_yes_takes_its_question_and_its_echo(hub):
     assert_sound()
 
 
-def test_a_name_that_was_put_before_a_pronoun_goes_with_its_sentence(hub):
+@pytest.mark.parametrize("past_retention", [False, True])
+def test_a_name_that_was_put_before_a_pronoun_goes_with_its_sentence(hub, past_retention):
     chat(hub, "My aunt Zorblina is a vet. She lives in Perth.")
     assert "Zorblina" in fact_with(hub, "Perth")["text"]
+    if past_retention:
+        purge_observations(hub.project, timezone.now())
     hub.call("DELETE", f"/memories/{fact_with(hub, 'vet')['id']}")
     assert holds(hub, "Perth")
     assert places_holding("Zorblina") == set()

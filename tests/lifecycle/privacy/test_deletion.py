@@ -1,4 +1,6 @@
+from itertools import product
 from unittest.mock import Mock
+from uuid import uuid4
 
 import pytest
 from django.core.management import call_command
@@ -8,8 +10,8 @@ from redis import RedisError
 from lifecycle.maintenance.retention import purge_observations
 from lifecycle.privacy.deletion import caches
 from lifecycle.privacy.deletion.delete import delete_memory
-from memories.models import Family, Job, Observation, QueueName, Transition
-from memories.repeats.cuts import blanked, closed_up, restates
+from memories.models import Evidence, Family, Job, Observation, QueueName, Transition
+from memories.repeats.cuts import Cut, RedactedSpans, blanked, closed_up, restates
 from memories.repeats.find import occurrences
 from memories.search import index
 from memories.text.spans import Span
@@ -28,6 +30,24 @@ def delete(hub, item, of="memories"):
 
 def test_blanking_keeps_every_offset():
     assert blanked("ab cd ef", [Span(-4, 1), Span(3, 5), Span(7, 99)]) == " b    e "
+
+
+def test_a_quote_finds_each_span_that_overlaps_it_however_they_nest():
+    source, spans = uuid4(), [Span(7, 9), Span(1, 6), Span(2, 3), Span(4, 4), Span(5, 8), Span(11, 12)]
+    redacted = RedactedSpans(Cut(source, 0, span.start, span.end) for span in spans)
+    for start, length in product(range(14), range(5)):
+        quote = Evidence(observation_id=source, part=0, start=start, end=start + length)
+        expected = [span.shifted(-start) for span in sorted(spans) if span.overlaps(quote.span)]
+        assert redacted.within(quote) == expected
+        assert redacted.overlap(Cut(source, 0, start, quote.end)) == bool(expected)
+
+
+def test_a_quote_is_not_compared_with_every_span_of_a_long_message(monkeypatch):
+    source, overlaps = uuid4(), Mock(return_value=True)
+    redacted = RedactedSpans(Cut(source, 0, start, start + 9) for start in range(0, 100_000, 10))
+    monkeypatch.setattr(Span, "overlaps", overlaps)
+    redacted.within(Evidence(observation_id=source, part=0, start=50_000, end=50_030))
+    assert overlaps.call_count == 3
 
 
 def test_closing_a_gap_keeps_indentation_and_drops_a_stranded_comma():
@@ -336,10 +356,13 @@ def test_another_projects_rows_and_deleted_ones_are_not_found(hub, other_hub):
     assert [hub.request("DELETE", path).status_code for path in paths * 2] == [200, 200, 404, 404]
 
 
-def test_a_bare_correction_keeps_no_word_of_the_deleted_statement_that_it_corrected(hub):
+@pytest.mark.parametrize("past_retention", [False, True])
+def test_a_bare_correction_keeps_no_word_of_the_deleted_statement_that_it_corrected(hub, past_retention):
     first = hub.say(f"I have four {MARKER} parrots.", session="chat", at="2025-03-01T10:00:00Z")
     hub.say("Sorry, I meant five.", session="chat", at="2025-03-01T10:01:00Z")
     assert [fact["text"] for fact in hub.facts()] == [f"I have five {MARKER} parrots."]
+    if past_retention:
+        purge_observations(hub.project, timezone.now())
 
     delete(hub, first, of="observations")
 

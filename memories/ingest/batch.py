@@ -8,12 +8,12 @@ from typing import Annotated
 
 from django.db import transaction
 from django.utils import timezone
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from memories.errors import Blocked, Invalid
 from memories.fingerprints import keyed_hash
 from memories.ingest.observe import build_observation, first_job, store_once
-from memories.ingest.schemas import ObservationInput
+from memories.ingest.schemas import ObservationInput, lists_in, nested_items
 from memories.inputs import MAX_PARTS, Input
 from memories.jobs.notify import notify
 from memories.jobs.queue import enqueue
@@ -21,9 +21,21 @@ from memories.jobs.recovery import MAX_NOTIFICATIONS
 from memories.models import Observation, Project, QueueName
 from memories.vocabulary import Origin
 
+# Messages, facts, content parts and tool calls, of all the observations together.
+MAX_ITEMS = 50_000
+
+
+def _few_items(observations: object) -> object:
+    """Each observation's own limits would still allow as many empty objects as a body holds."""
+    if sum(len(items) + nested_items(items) for items in lists_in(observations, "messages", "facts")) > MAX_ITEMS:
+        raise ValueError(f"must have at most {MAX_ITEMS} messages, facts, content parts and tool calls in all")
+    return observations
+
 
 class BatchInput(Input):
-    observations: Annotated[list[ObservationInput], Field(min_length=1, max_length=MAX_PARTS)]
+    observations: Annotated[
+        list[ObservationInput], Field(min_length=1, max_length=MAX_PARTS), BeforeValidator(_few_items)
+    ]
 
 
 def observe_batch(project: Project, batch: BatchInput, *, idempotency_key: str = "") -> list[Observation]:

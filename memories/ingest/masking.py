@@ -63,12 +63,19 @@ def _message(message: MessageInput, subject: str) -> Part:
 
 def _fact(fact: FactInput) -> Part:
     return Part(
-        mask_credentials(fact.text),
+        _fact_text(fact),
         key=fact.key or "",
         type=fact.type or "",
         valid_from=fact.valid_from,
         valid_until=fact.valid_until,
     )
+
+
+def _fact_text(fact: FactInput) -> str:
+    """Its key may be all that calls it a password. It is read as a label, so `favourite_cookie` keeps its value."""
+    label = f"{fact.key}: " if fact.key and is_secret_name(fact.key) else ""
+    text = mask_credentials(label + fact.text)
+    return text.removeprefix(label) if text.startswith(label) else mask_credentials(fact.text)
 
 
 def _event_fields(given: ObservationInput) -> dict[str, str]:

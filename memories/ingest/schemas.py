@@ -154,13 +154,21 @@ def _flat(value: object) -> object:
 EventValue = Annotated[AnyText | StrictBool | StrictInt | StrictFloat | None, BeforeValidator(_flat)]
 
 
+def lists_in(items: object, *fields: str) -> list[list[object]]:
+    """Of a list of objects that are not yet validated: the lists that they hold in these fields."""
+    given = items[:MAX_PARTS] if isinstance(items, list) else []
+    held = (item.get(name) for item in given if isinstance(item, dict) for name in fields)
+    return [value for value in held if isinstance(value, list)]
+
+
+def nested_items(messages: object) -> int:
+    return sum(map(len, lists_in(messages, "content", "tool_calls")))
+
+
 def _few_nested_items(messages: object) -> object:
     """Each message's own limit would still allow a million in all."""
-    if isinstance(messages, list):
-        given = (message for message in messages[:MAX_PARTS] if isinstance(message, dict))
-        nested = (message.get(name) for message in given for name in ("content", "tool_calls"))
-        if sum(len(items) for items in nested if isinstance(items, list)) > MAX_NESTED_ITEMS:
-            raise ValueError(f"must have at most {MAX_NESTED_ITEMS} content parts and tool calls in all")
+    if nested_items(messages) > MAX_NESTED_ITEMS:
+        raise ValueError(f"must have at most {MAX_NESTED_ITEMS} content parts and tool calls in all")
     return messages
 
 

@@ -6,6 +6,8 @@ import tracemalloc
 import pytest
 from pydantic import ValidationError
 
+from memories.ingest.batch import BatchInput
+from memories.ingest.masking import parts_of
 from memories.ingest.schemas import MessageInput, ObservationInput
 from tests.support.traces import places_holding
 
@@ -128,6 +130,41 @@ def test_too_many_items_are_refused_before_any_is_validated(body):
         assert "at most" in refusal.value.errors()[0]["msg"]
 
     assert peak_bytes(refuse) < 200_000
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        {"messages": [message(tool_calls=[{}] * 1000)]},
+        {"messages": [message(content=[{"type": "image"}] * 1000)]},
+        {"messages": [message()] * 1000},
+        {"facts": [{"text": "a"}] * 1000},
+    ],
+    ids=["calls", "parts", "messages", "facts"],
+)
+def test_a_batchs_items_are_counted_together_before_any_is_validated(body):
+    def refuse():
+        with pytest.raises(ValidationError) as refusal:
+            BatchInput.model_validate({"observations": [{"subject": "ada", **body}] * 51})
+        assert "at most 50000 messages" in refusal.value.errors()[0]["msg"]
+
+    assert peak_bytes(refuse) < 200_000
+
+
+@pytest.mark.parametrize(
+    ("key", "text", "stored"),
+    [
+        ("wifi_password", "Tr0ub4dor3", "[secret]"),
+        ("dbPassword", "hunter", "[secret]"),
+        ("api_key", "9f8e7d6c5b4a3921", "[secret]"),
+        ("wifi_password", "It is on the fridge", "It is on the fridge"),
+        ("favourite_cookie", "Oatmeal raisin", "Oatmeal raisin"),
+        ("locker", "Tr0ub4dor3", "Tr0ub4dor3"),
+    ],
+)
+def test_a_facts_key_can_call_its_text_a_secret(key, text, stored):
+    given = ObservationInput.model_validate({"subject": "ada", "facts": [{"key": key, "text": text}]})
+    assert [part.text for part in parts_of(given)] == [stored]
 
 
 @pytest.mark.parametrize("field", ["annotations", "audio", "parsed", "reasoning", "reasoning_content", "tool_call_id"])

@@ -12,6 +12,7 @@ from django.utils import timezone
 from memories.changes.record import record_changes, record_saving
 from memories.history.abridging import abridge
 from memories.history.questions import follow_questions
+from memories.history.refinements import corrected_refinements
 from memories.history.withdrawal import citations, note_echoes, with_merged, withdrawn
 from memories.jobs.lease import Lease
 from memories.jobs.names import JobName
@@ -149,8 +150,12 @@ def _replacements(cited: Collection[Evidence]) -> defaultdict[UUID | None, list[
     for revision in Revision.objects.filter(family__in={row.revision.family_id for row in cited}):
         revisions[revision.family_id].append(revision)
     timelines = {family_id: timeline(rows) for family_id, rows in revisions.items()}
+    corrected = (one for rows in revisions.values() for one in corrected_refinements(rows))
+    holds_with = {one.vaguer: one.correction for one in corrected if one.still_holds}
 
-    replaced = {row: replaced_at(row.revision, timelines[row.revision.family_id]) for row in cited}
+    replaced = {
+        row: replaced_at(holds_with.get(row.revision, row.revision), timelines[row.revision.family_id]) for row in cited
+    }
     # An undone review leaves the conflicting text on a retracted revision of the other family.
     unreplaced = {(row.episode_id, row.revision.text) for row, moment in replaced.items() if moment is None}
     ends = defaultdict(list)

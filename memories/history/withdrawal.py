@@ -9,6 +9,7 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 
+from memories.history.refinements import corrected_refinements
 from memories.models import Echo, Evidence, Family, Review
 from memories.models.review import ReviewAction
 from memories.models.revision import SYSTEM
@@ -89,8 +90,10 @@ def _withdrawn_texts(fact: Family) -> set[str]:
         chain = chain[1:]
     if not texts:
         return texts
-    standing = {_wording(period.revision.text) for one in chain for period in timeline(one.revisions.all())}
-    return {text for text in texts if _wording(text) not in standing}
+    vaguer = [one.vaguer for one in corrected_refinements(revisions) if one.was_wrong]
+    holding = (period.revision for one in chain for period in timeline(one.revisions.all()))
+    standing = {_wording(revision.text) for revision in holding if revision not in vaguer}
+    return {text for text in texts.union(one.text for one in vaguer) if _wording(text) not in standing}
 
 
 def _wording(text: str) -> str:

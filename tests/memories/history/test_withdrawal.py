@@ -226,3 +226,21 @@ def test_a_rejected_year_no_longer_dates_the_rest_of_its_message(hub, tell):
     assert dates() == {MAR[:10]}
     hub.post(f"/memories/{fact}/restore")
     assert dates() == {"1972-01-01"}
+
+
+def test_correcting_a_refined_fact_withdraws_the_vaguer_words_only_if_it_changes_their_value(hub, relate, tell):
+    def vaguer():
+        return [(one["status"], one["outdated"]) for one in hub.memories(kind="episodic") if one["text"] == ALDER]
+
+    weaver, labels = "I work at Alder Mills as a weaver.", {"topic": "employer", "value": "Alder Mills"}
+    fact = tell(ALDER, ECHO, at=JAN, **labels)
+    relate(ALDER, weaver, refines=1)
+    assert tell(weaver, at=MAR, **labels) == fact
+
+    edit(hub, fact, text="I work at Alder Mills as a dyer.")
+    assert vaguer() == [("active", False)]
+    edit(hub, fact, text="I work at Birch Labs as a dyer.")
+    assert "Alder" not in shown(hub, "Where do I work?")
+    assert_sound()
+    revert_memory(hub.family(fact), 2, actor="user:olive")
+    assert vaguer() == [("active", False)] and ECHO in episodes(hub)

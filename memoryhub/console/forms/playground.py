@@ -14,7 +14,7 @@ from memories.inputs import MAX_QUERY_LENGTH, MAX_RESULTS, parse
 from memories.models import Family, Project, Subject
 from memories.vocabulary import Kind
 from memoryhub.api.routes.context import MAX_CONTEXT_TOKENS
-from memoryhub.console.forms.actions import IdentifierField, StatementField
+from memoryhub.console.forms.actions import IdentifierField, StatementField, subject_meant
 from memoryhub.console.forms.filters import MAX_SEARCH_LENGTH, labelled_choices, with_words
 from memoryhub.console.presentation.charts import Box, strip
 from retrieval.context.build import DEFAULT_MAX_TOKENS
@@ -98,6 +98,7 @@ class PlaygroundForm(forms.Form):
         given = {name: value for name, value in self.cleaned_data.items() if value and name != "replay_of"}
         route = Route(given.pop("route", Route.CONTEXT))
         block = (given.pop("max_tokens", DEFAULT_MAX_TOKENS), given.pop("profile_facts", 0))
+        given["subject"] = subject_meant(project, given["subject"])
         if also := given.pop("also", None):
             given["subject"] = [given["subject"], *(also if isinstance(also, list) else [also])]
         wanted = given.pop("why_not", None)

@@ -52,10 +52,20 @@ def merge(request: ConsoleRequest, entity_id: UUID) -> HttpResponse:
 @needs(Ability.EDIT, POST)
 def split(request: ConsoleRequest, entity_id: UUID) -> HttpResponse:
     found = Entity.objects.find(request.project, entity_id)
-    other = split_entity(found, required(SelectionForm(request.POST))["memories"], actor=request.actor)
+    chosen = required(SelectionForm(request.POST))["memories"]
+    if _split_already(request, found, chosen):
+        messages.warning(request, _("That has been changed or removed already. This is how things stand now."))
+        return go_to(request, "subject", found.subject_id)
+    other = split_entity(found, chosen, actor=request.actor)
     audit(request, Action.SPLIT_ENTITY, found)
     messages.success(request, _("Split. Those facts are now about somebody else."))
     return go_to(request, "subject", other.subject_id)
+
+
+def _split_already(request: ConsoleRequest, entity: Entity, chosen: list[UUID]) -> bool:
+    """Whether an earlier click, or a colleague, has moved all these facts away."""
+    was_split = request.project.audit_entries.filter(action=Action.SPLIT_ENTITY, target=str(entity)).exists()
+    return was_split and not facts_of(entity).filter(pk__in=chosen).exists()
 
 
 def _merged_already(request: ConsoleRequest) -> HttpResponse:

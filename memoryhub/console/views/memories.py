@@ -8,9 +8,11 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext as _
 
+from lifecycle.privacy.forget import facts_stated_in
 from memories.history.merging import BY_HAND, merges_by_hand
 from memories.history.records import RevisionRecord, load_revisions
 from memories.models import Echo, Evidence, Family, Review, Transition
+from memories.text.terms import fold
 from memories.vocabulary import Kind
 from memoryhub.console.access import GET_OR_POST, ConsoleRequest, needs
 from memoryhub.console.forms.filters import MemoryFilters
@@ -55,6 +57,7 @@ def memory(request: ConsoleRequest, memory_id: UUID) -> HttpResponse:
         "derives_from": others.filter(pk__in=origins)[:MAX_SHOWN],
         "derivatives": others.filter(pk__in=outcomes)[:MAX_SHOWN],
         "doubted_by": others.filter(pk=family.doubted_by_id).first() if family.doubted_by_id else None,
+        "left_as_it_was": _facts_from_old_words(family),
         "merged": others.filter(merged_into=family),
         "unmergeable": set(
             family.challenges.filter(BY_HAND, rival__merged_into=family).values_list("rival", flat=True)
@@ -68,6 +71,16 @@ def memory(request: ConsoleRequest, memory_id: UUID) -> HttpResponse:
         "transitions": Transition.objects.filter(memory_id=family.pk).order_by("-pk")[:MAX_SHOWN],
     }
     return render(request, "console/memory.html", context)
+
+
+def _facts_from_old_words(episode: Family) -> list[Family]:
+    """The facts that still rest on words which an edit took out of this episode."""
+    if episode.kind != Kind.EPISODIC or not episode.edited:
+        return []
+    facts = facts_stated_in([episode]).filter(forgotten_at=None).values("current_revision")
+    cited = Evidence.objects.filter(episode=episode, revision__in=facts).select_related("revision__family")
+    text = fold(episode.current_revision.text)
+    return list(dict.fromkeys(row.revision.family for row in cited.order_by("start") if fold(row.quote) not in text))
 
 
 def _changes(revisions: list[RevisionRecord]) -> list[RevisionDiff]:

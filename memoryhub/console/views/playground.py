@@ -1,4 +1,9 @@
-"""Trying a recall, and replaying one. A result is the page of a logged recall, so Back and Reload post nothing."""
+"""Trying a recall, and replaying one.
+
+A result is the page of a logged recall, so Back and Reload post nothing.
+
+Only a query that the log must not keep is answered in place.
+"""
 
 from dataclasses import replace
 from uuid import UUID
@@ -16,6 +21,7 @@ from memoryhub.console.views.subjects import subject_name_in_query
 from retrieval.models import LoggedRecall
 from retrieval.replay import Call, logged_call, try_call
 from retrieval.replay import replay as run_again
+from retrieval.usage.deliveries import delivered_texts
 from retrieval.usage.feedback import deliveries_to_judge
 
 SUGGESTED_SUBJECTS = 100
@@ -33,6 +39,8 @@ def playground(request: ConsoleRequest) -> HttpResponse:
         with refusals_on(form):
             call = form.call(request.project)
             recall_id = _replayed(request, form.cleaned_data["replay_of"], call) or try_call(request.project, call)
+            if (logged := LoggedRecall.objects.find(request.project, recall_id)).request is None:
+                return _result(request, logged, call, call.request.why_not)
             wanted = {"why_not": str(call.request.why_not)} if call.request.why_not else {}
             return go_to(request, "replay", recall_id, **wanted)
     return _show(request, form)
@@ -43,23 +51,37 @@ def replay(request: ConsoleRequest, recall_id: UUID) -> HttpResponse:
     logged = LoggedRecall.objects.find(request.project, recall_id)
     if logged.request is None:
         return go_to(request, "recall", logged.pk)
-    call, why_not = logged_call(logged), required(WhyNotForm(request.GET))["why_not"]
-    wanted = why_not and Family.objects.in_project(request.project).filter(pk=why_not).first()
+    return _result(request, logged, logged_call(logged), required(WhyNotForm(request.GET))["why_not"])
+
+
+def _result(request: ConsoleRequest, logged: LoggedRecall, call: Call, why_not: UUID | None) -> HttpResponse:
+    wanted = Family.objects.in_project(request.project).filter(pk=why_not).first() if why_not else None
     explained = call.request.model_copy(update={"explain": True, "why_not": wanted and wanted.pk})
     found, context = run_again(request.project, replace(call, request=explained))
     then, explanation = deliveries_to_judge(logged), explanation_of(found)
-    outcome = {
+    numbers, texts = {pk: one.revision for pk, one in logged.deliveries.items() if pk in then}, delivered_texts(logged)
+
+    def was_returned(pk: UUID, revision: int, text: str) -> bool:
+        """In these words: a fact keeps its id when it changes."""
+        return numbers.get(pk) == revision or texts.get(pk) == text
+
+    same = {one.id: then[one.id] for one in found.memories if was_returned(one.id, one.revision, one.text)}
+    outcome: dict[str, object] = {
         "logged": logged,
         "is_whole": call.is_whole,
         "found": found,
         "context": context,
         "trace": found.trace,
         "explanation": explanation,
-        "results": [(memory, breakdown, then.get(memory.id)) for memory, breakdown in explanation.results],
-        "no_longer_returned": len(then.keys() - {memory.id for memory in found.memories}),
+        "results": [(memory, breakdown, same.get(memory.id)) for memory, breakdown in explanation.results],
+        "no_longer_returned": len(then) - len(same),
         "wanted": wanted,
-        "wanted_was_returned": bool(wanted and wanted.pk in then),
+        "wanted_is_current": wanted
+        and any((one.id, one.revision) == (wanted.pk, wanted.current_revision.number) for one in found.memories),
     }
+    if wanted and wanted.pk in then:
+        got_it = was_returned(wanted.pk, wanted.current_revision.number, wanted.current_revision.text)
+        outcome |= {"wanted_was_returned": got_it, "got_instead": None if got_it else texts.get(wanted.pk)}
     return _show(
         request, PlaygroundForm(initial=form_values(call) | {"replay_of": logged.pk, "why_not": why_not}), **outcome
     )

@@ -28,6 +28,8 @@ def test_two_entities_are_merged_and_split_again(hub, owner):
     assert ("Theo", "allergy", "sesame") in values(hub)
 
     owner.post("split_entity", son, memories=[fact_with(hub, "Leeds")["id"]])
+    again = owner.post("split_entity", son, memories=[fact_with(hub, "Leeds")["id"]])
+    assert "changed or removed already" in again.text
     assert values(hub) == {("My son", "allergy", "sesame"), ("Theo", "home", "Leeds")}
     assert owner.audited == ["merge_entity", "split_entity"]
 

@@ -199,3 +199,16 @@ def test_the_profile_shows_an_allergy_beside_its_denial_and_marks_both_as_disput
     tell("I am not allergic to mango.", against=["am allergic"], at="2025-02-01", **labels)
     profile = owner.reads("subject", hub.subject().pk).partition("Facts by type")[0]
     assert "Allergy mango Disputed" in profile and "Allergy I am not allergic to mango. Disputed" in profile
+
+
+def test_an_edited_episode_leads_to_the_fact_that_still_has_its_old_words(hub, owner, tell):
+    said, warning = "I work at Alder Mills.", "The edit did not change this fact"
+    fact = tell(f"{said} It is raning.", facts=[said])
+    (episode,) = (one["id"] for one in hub.memories(kind="episodic"))
+
+    assert warning not in owner.post("edit", episode, text=f"{said} It is raining.", expected_revision=1).text
+    page = owner.post("edit", episode, text="I work at Birch Labs. It is raining.", expected_revision=2)
+    assert warning in page.text and [str(one.pk) for one in page.context["left_as_it_was"]] == [fact]
+
+    owner.post("edit", fact, text="I work at Birch Labs.", expected_revision=1)
+    assert warning not in owner.reads("memory", episode)

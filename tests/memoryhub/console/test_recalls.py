@@ -110,6 +110,31 @@ def test_a_memory_that_came_later_was_not_returned_then(goats, hub, owner):
     assert "did not get it" in answer and "had not been formed by then. The same request would return it now" in answer
 
 
+def test_a_fact_that_has_changed_since_was_not_returned_in_todays_words(goats, hub, owner):
+    recall_id = hub.post("/recall", {"subject": "ada", "query": QUERY})["recall_id"]
+    hub.call("PATCH", f"/memories/{goats}", {"text": "I keep nine goats."})
+    answer = owner.reads("replay", recall_id, why_not=goats)
+    assert "did not get it I keep nine goats. It got another revision of this memory: I keep two goats." in answer
+    assert "Not returned then" in answer and "would return it now" in answer and "It was returned" not in answer
+
+    owner.post("revert", goats, revision=1)
+    answer = owner.reads("replay", recall_id, why_not=goats)
+    assert "It was returned" in answer and "Not returned then" not in answer and "missing now" not in answer
+
+
+def test_the_playground_answers_a_query_that_the_log_must_not_keep(goats, owner, monkeypatch):
+    monkeypatch.setattr("retrieval.usage.log.may_be_on", lambda topics, query: True)
+    page = owner.post("playground", subject="ada", query=QUERY, why_not=goats)
+    assert page.context["form"]["query"].value() == QUERY
+    assert "It was returned" in page.text and "Time by stage" in page.text
+    logged = LoggedRecall.objects.get()
+    assert logged.request is None and "a topic that is never kept" in owner.reads("recall", logged.pk)
+
+
+def test_the_playground_drops_space_around_a_subject(goats, owner):
+    assert "I keep two goats." in owner.post("playground", subject="ada ", query=QUERY).text
+
+
 def test_a_changed_replay_is_a_new_question(goats, hub, owner):
     page = owner.get("replay", hub.post("/recall", {"subject": "ada", "query": QUERY})["recall_id"])
     assert sent_again(owner, page, limit=2).context["logged"].playground

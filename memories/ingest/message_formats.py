@@ -11,6 +11,8 @@ ARGUMENT_FIELDS = ("arguments", "input", "action", "actions", "operation", "quer
 WORD_FIELDS = ("content", "text", "message", "data")
 # The Agents SDK gives this to every item from a provider that has no ids.
 NO_ID = "__fake_id__"
+# Anthropic's settings on a system message, which may then have no content.
+SYSTEM_SETTINGS = frozenset({"clear_at", "output_config"})
 
 
 def as_chat_message(item: Any) -> Any:
@@ -19,10 +21,12 @@ def as_chat_message(item: Any) -> Any:
         return item
     kind = item.get("type")
     if kind is None:
-        is_reference = "id" in item and item.keys() <= {"id", "type"}
-        return {"role": "assistant", "type": "item_reference"} if is_reference else item
+        return _untyped(item)
     if not isinstance(kind, str):
         return item
+    if kind == "agent_message" and (content := item.get("content", item.get("text"))) is not None:
+        # One agent's words to another, which must never pass for the user's.
+        return as_chat_message({"type": "message", "role": "assistant", "content": content, "id": item.get("id")})
     if "role" in item or kind == "message":
         # A whole reply of Anthropic's also has its model, its usage and more.
         return {
@@ -63,6 +67,17 @@ def call_of(item: Mapping[str, Any]) -> dict[str, Any]:
     except RecursionError:
         raise ValueError("a tool's arguments are nested too deeply") from None
     return {"name": item.get("name") or str(item.get("type")).removesuffix("_call"), "arguments": arguments}
+
+
+def _untyped(item: dict[str, Any]) -> dict[str, Any]:
+    """A chat message, or one of the Responses items that may leave out their type."""
+    if "agent" in item and isinstance(item["agent"], dict | None):
+        item = {name: value for name, value in item.items() if name != "agent"}
+    if "id" in item and item.keys() <= {"id", "type"}:
+        return {"role": "assistant", "type": "item_reference"}
+    if item.get("role") == "system" and not SYSTEM_SETTINGS.isdisjoint(item):
+        return {name: value for name, value in item.items() if name not in SYSTEM_SETTINGS} | {"type": "message"}
+    return item
 
 
 def _result_text(result: object) -> str:

@@ -1,6 +1,7 @@
 import typing
 
 import pytest
+from openai.types.beta.beta_response_input_item_param import BetaResponseInputItemParam
 from openai.types.responses.response_input_item_param import ResponseInputItemParam
 
 from memories.errors import Invalid
@@ -24,7 +25,25 @@ def result(content, **fields):
     return {"type": "tool_result", "tool_use_id": "t1", "content": content, **fields}
 
 
+def between_agents(*content):
+    return {"type": "agent_message", "author": "/root", "recipient": "/root/scout", "content": list(content)}
+
+
 CASES = [
+    ({"role": "system", "content": "Be brief.", "clear_at": "next_user_message"}, [("system", "Be brief.")]),
+    (blocks("system", {"type": "text", "text": "Be brief."}) | {"output_config": {}}, [("system", "Be brief.")]),
+    ({"role": "system", "output_config": {"effort": "low"}, "clear_at": None}, []),
+    (
+        between_agents({"type": "input_text", "text": "Go."}, {"type": "encrypted_content", "encrypted_content": "x"}),
+        [("assistant", "Go.")],
+    ),
+    (
+        between_agents({"type": "reasoning_text", "text": "Hm."}, {"type": "text", "text": "Go."}),
+        [("assistant", "Go.")],
+    ),
+    ({"type": "agent_message", "id": "item_1", "text": "Done."}, [("assistant", "Done.")]),
+    (blocks("user", {"type": "input_text", "text": "Hi"}) | {"agent": {"agent_name": "/root"}}, [("user", "Hi")]),
+    ({"id": "msg_1", "agent": None}, []),
     (blocks("user", {"type": "input_text", "text": "Hi"}, {"type": "input_image"}), [("user", "Hi")]),
     ({"role": "assistant", "content": "Hm.", "phase": "commentary"}, [("assistant", "Hm.")]),
     (blocks("assistant", {"type": "refusal", "refusal": "No."}) | {"type": "message"}, [("assistant", "No.")]),
@@ -61,8 +80,9 @@ def test_each_form_gives_its_words_under_the_right_role(given, stored):
     assert read(HELLO, given)[1:] == stored
 
 
-def test_every_type_of_item_in_openais_client_is_taken():
-    hints = [typing.get_type_hints(shape) for shape in typing.get_args(ResponseInputItemParam)]
+@pytest.mark.parametrize("union", [ResponseInputItemParam, BetaResponseInputItemParam], ids=["stable", "beta"])
+def test_every_type_of_item_in_openais_client_is_taken(union):
+    hints = [typing.get_type_hints(shape) for shape in typing.get_args(union)]
     assert len(hints) > 20
     for fields in hints:
         kind = typing.get_args(fields["type"])[0]
@@ -91,9 +111,20 @@ def nested(depth):
         ([{"type": "function_call_output", "output": "\0"}], "NUL"),
         ([{"type": "function_call", "arguments": nested(5000)}], "nested too deeply"),
         ([HELLO, blocks("user", *[result("Dry")] * MAX_PARTS)], "at most 1000 messages and tool results"),
+        ([HELLO | {"clear_at": "never"}], r"messages\.0\.clear_at"),
+        ([HELLO | {"agent": "Bo"}], r"messages\.0\.agent"),
+        ([HELLO, {"type": "agent_message", "message": "Hi"}], r"messages\.1\.role: Field required"),
     ],
-    ids=range(7),
+    ids=range(10),
 )
 def test_what_cannot_be_read_is_refused_by_its_place(messages, cause):
     with pytest.raises(Invalid, match=cause):
         read(*messages)
+
+
+def test_what_one_agent_tells_another_is_kept_and_gives_no_fact(hub):
+    setting = {"role": "system", "output_config": {"effort": "low"}}
+    hub.observe(messages=[setting, between_agents({"type": "input_text", "text": "I live in Oslo."})])
+    assert [(one["kind"], one["role"], one["text"]) for one in hub.memories()] == [
+        ("episodic", "assistant", "I live in Oslo.")
+    ]

@@ -58,14 +58,7 @@ def memory_line(memory: Recalled, section: Section, wording: Wording, *, shared:
     if memory.question:
         who = _joined(" ", who, wording.asked.format(question=quoted(memory.question, LABEL_TOKENS)))
     scope = ", ".join(_label(f"{key}={value}") for key, value in sorted(memory.scope.items()))
-    said = min((evidence.observed_at for evidence in memory.evidence), default=memory.valid_from)
-    if memory.kind is Kind.EPISODIC:
-        said = max((evidence.observed_at for evidence in memory.evidence), default=said)
-    elif memory.derived:
-        said = memory.valid_from
-    if section in STABLE_SECTIONS:
-        # The query decides which evidence is shown, and so must not decide the date.
-        said = memory.said_at
+    said = _when_said(memory, section)
     if section is Section.EVIDENCE:
         return Line(section, memory.text, _joined(" ", mark, _date(said), who), scope and f"({scope})")
     notes = _joined(", ", "" if terse else _date(said), scope)
@@ -86,6 +79,16 @@ def attribute_line(attribute: Attribute, memory: Recalled, wording: Wording, *, 
 def evidence_line(memory: Recalled, evidence: EvidenceRecord, wording: Wording, *, shared: bool) -> Line:
     prefix = _joined(" ", _mark(memory, wording, terse=True), _date(evidence.observed_at), _speaker(memory, shared))
     return Line(Section.EVIDENCE, evidence.quote, prefix)
+
+
+def _when_said(memory: Recalled, section: Section) -> datetime:
+    """Seldom the time of its evidence: the query decides which is shown, and that of an edit is as late as the edit."""
+    if section in STABLE_SECTIONS:
+        return memory.said_at
+    if memory.kind is Kind.EPISODIC and memory.revision == 1:
+        # It also stands for its repeats.
+        return max((evidence.observed_at for evidence in memory.evidence), default=memory.said_at)
+    return memory.valid_from if memory.derived else memory.said_at
 
 
 def _escaped(text: str) -> str:

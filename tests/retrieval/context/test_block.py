@@ -136,6 +136,13 @@ def test_no_remembered_text_breaks_the_budget_the_tag_or_its_line(material, word
     assert unquoted == [heading for heading in wording.headings.values() if heading in unquoted]
 
 
+def test_an_episode_is_dated_by_its_latest_repeat():
+    times = (SAID, datetime(2025, 6, 1, tzinfo=UTC))
+    evidence = [EvidenceRecord(uuid.uuid4(), None, "The lift broke.", at) for at in times]
+    episode = memory("The lift broke.", Kind.EPISODIC, revision=1, evidence=evidence)
+    assert '- 2025-06-01 "The lift broke."' in compose(BlockInput([], [episode]), ENGLISH, 800).text
+
+
 def test_a_pattern_is_dated_by_its_latest_occasion():
     pattern = memory("Seen 3 times: the lift broke.", derived=True, valid_from=datetime(2025, 6, 1, tzinfo=UTC))
     assert "(2025-06-01)" in compose(BlockInput([], [pattern]), ENGLISH, 800).text

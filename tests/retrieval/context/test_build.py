@@ -125,3 +125,16 @@ def test_a_bad_budget_is_refused_by_name(hub, max_tokens):
     response = hub.request("POST", "/context", {"subject": "ada", "query": "tea", "max_tokens": max_tokens})
     assert response.status_code == 422
     assert "max_tokens" in response.text
+
+
+@pytest.mark.parametrize("kind", ["semantic", "episodic"])
+def test_an_edited_memory_keeps_the_date_when_it_was_said(hub, kind):
+    if kind == "semantic":
+        hub.state("The kiln stands in the shed.", at=JANUARY)
+    else:
+        hub.observe(text="The kiln stands in the shed.", observed_at=JANUARY)
+    (memory,) = hub.memories(kind=kind)
+    hub.call("PATCH", f"/memories/{memory['id']}", {"text": "The kiln stands in the barn."})
+
+    (line,) = items(context(hub, "Where does the kiln stand?"))
+    assert "barn" in line and "2025-01-10" in line

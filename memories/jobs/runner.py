@@ -55,8 +55,8 @@ def run(lease: Lease, handlers: Handlers) -> None:
         _reschedule(lease, later.wait_seconds)
     except Outage as outage:
         logger.warning("Job %s (%s) waits out an outage", lease.job.pk, lease.job.name)
+        _mark_retried(lease)
         _reschedule(lease, outage.retry_after or _outage_wait(lease.job), str(outage))
-        _pending_observation(lease.job).update(retried=True)
     except Exception as error:
         if has_citus() and is_node_failure(error):
             logger.warning("Job %s (%s) waits for a database node", lease.job.pk, lease.job.name)
@@ -65,6 +65,7 @@ def run(lease: Lease, handlers: Handlers) -> None:
         logger.exception("Job %s (%s) failed on attempt %s", lease.job.pk, lease.job.name, lease.job.attempts)
         if lease.followers:
             # It may be any one's fault, and each runs alone from now on.
+            _mark_retried(lease)
             _reschedule(lease, 0)
             return
         # Another exception's message may quote content, as a database error does.
@@ -98,6 +99,13 @@ def fail(lease: Lease, error: str, *, if_expired: bool = False) -> None:
 def _pending_observation(job: Job) -> QuerySet[Observation]:
     pending = Observation.objects.filter(status=ObservationStatus.PENDING)
     return pending.filter(subject=job.subject_id, pk=job.observation_id) if job.observation_id else pending.none()
+
+
+def _mark_retried(lease: Lease) -> None:
+    """Mark the observation of each job that the lease holds, before another worker can take the job and finish it."""
+    # One at a time: without the subject's lock, a statement on several rows could deadlock with a deletion.
+    for job in lease.row.only("subject", "observation"):
+        _pending_observation(job).update(retried=True)
 
 
 def _reschedule(lease: Lease, wait: float, cause: str = "") -> None:

@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from memories.errors import Outage
 from memories.jobs.recovery import run_recovery
 from memories.jobs.runner import run_next
 from memories.models import Candidate, Evidence, Job, Observation, QueueName
@@ -67,6 +68,22 @@ def test_one_bad_observation_fails_alone_and_costs_the_others_no_attempt(hub, mo
     before_embedding(monkeypatch, lambda texts: 1 / (LINES[1] not in texts))
     run_jobs(QueueName.EPISODES, allow_errors=True)
     assert states() == ["done", "failed", "done"]
+
+
+@pytest.mark.parametrize("error", [Outage("The embedder is busy"), ValueError()], ids=["outage", "error"])
+def test_no_observation_of_a_group_that_failed_counts_as_formed_at_the_first_try(hub, monkeypatch, error):
+    def fail_on_a_group(texts):
+        if len(texts) > 1:
+            raise error
+
+    send(hub)
+    send(hub, LINES[:1], subject="bob")
+    before_embedding(monkeypatch, fail_on_a_group)
+    run_jobs(QueueName.EPISODES, allow_errors=True)
+    skip_back_off()
+    run_jobs(QueueName.EPISODES)
+    assert states() == ["done"] * 4
+    assert sorted(Observation.objects.values_list("subject__name", "retried")) == [("ada", True)] * 3 + [("bob", False)]
 
 
 def test_after_a_crash_each_job_of_the_group_runs_alone(hub, monkeypatch):

@@ -1,6 +1,9 @@
 """Converts a caller's input to parts, with credentials masked and our own context block removed."""
 
 import json
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
 
 from pydantic import JsonValue
 
@@ -10,6 +13,7 @@ from memories.inputs import MAX_IDENTIFIER_LENGTH, MAX_SCOPE_KEYS
 from memories.parts import Part
 from memories.policy import Policy
 from memories.text.context_tag import without_context_blocks
+from memories.text.credentials.answers import mask_answer
 from memories.text.credentials.mask import MASK, is_secret_name, mask_credentials
 from memories.vocabulary import Role
 
@@ -17,6 +21,22 @@ ROLE_ALIASES = {"developer": Role.SYSTEM, "function": Role.TOOL}
 
 
 def parts_of(given: ObservationInput) -> list[Part]:
+    """The parts as they are stored."""
+    return with_answers_masked(parts_masked_alone(given))
+
+
+def with_answers_masked(parts: Sequence[Part]) -> list[Part]:
+    """Masks a password that is the bare answer to someone else's message just before it."""
+    result = list(parts)
+    spoken = [(place, part) for place, part in enumerate(parts) if part.role in (Role.USER, Role.ASSISTANT)]
+    for (_, before), (place, part) in pairwise(spoken):
+        if (before.role, before.speaker) != (part.role, part.speaker):
+            result[place] = replace(part, text=mask_answer(before.text, part.text))
+    return result
+
+
+def parts_masked_alone(given: ObservationInput) -> list[Part]:
+    """Each part masked by its own words only, so that a message reads the same whichever others are sent with it."""
     if given.messages:
         return [_message(message, given.subject) for message in given.messages]
     if given.facts:

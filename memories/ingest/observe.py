@@ -14,8 +14,8 @@ from memories.database.cluster import until_committed
 from memories.database.scope import subject_scope
 from memories.errors import Blocked, Conflict
 from memories.fingerprints import fingerprint, keyed_hash
-from memories.ingest.masking import masked, parts_of, scope_of
-from memories.ingest.resent import new_parts
+from memories.ingest.masking import masked, parts_masked_alone, scope_of, with_answers_masked
+from memories.ingest.resent import new_places
 from memories.ingest.schemas import ObservationInput
 from memories.ingest.subjects import lock_or_create
 from memories.jobs.names import JobName
@@ -105,9 +105,9 @@ def first_job(observation: Observation) -> tuple[JobName, QueueName]:
 
 
 def build_observation(project: Project, given: ObservationInput, origin: Origin, idempotency_key: str) -> Observation:
-    """An unsaved observation, with credentials masked."""
+    """An unsaved observation for `store_once`. Its credentials are masked, except those that are bare answers."""
     observed_at = given.observed_at or timezone.now()
-    parts = parts_of(given)
+    parts = parts_masked_alone(given)
     observation = Observation(
         project=project,
         session=given.session or "",
@@ -126,14 +126,16 @@ def build_observation(project: Project, given: ObservationInput, origin: Origin,
 
 
 def _save(observation: Observation, subject_name: str, may_repeat: bool) -> None:
-    speakers = {part.speaker for part in observation.parts} - {""}
+    # A question may be history that is left out, and history is known by its words from before this masking.
+    sent = kept = with_answers_masked(observation.parts)
+    speakers = {part.speaker for part in sent} - {""}
     observation.subject_id = hold_subject(observation.project, subject_name, speakers)
-    sent = len(observation.content)
     if may_repeat:
         with subject_scope(observation.subject_id):
-            observation.parts = new_parts(observation)
+            kept = [sent[place] for place in new_places(observation)]
+    observation.parts = kept
     observation.save(force_insert=True)
-    if len(observation.content) < sent:
+    if len(kept) < len(sent):
         left_out = {"kind": Kind.EPISODIC, "decision": Decision.REJECTED, "reason": RESENT}
         Candidate.objects.create(subject_id=observation.subject_id, observation=observation, **left_out)
 

@@ -7,7 +7,6 @@ from typing import Any
 
 from memories.fingerprints import keyed_hash
 from memories.models import Observation, Transcript
-from memories.parts import Part
 from memories.sql import fetch
 from memories.vocabulary import Role
 
@@ -22,15 +21,16 @@ _LOCK = f"SELECT messages, ids FROM memories_transcript WHERE {_WHICH} FOR UPDAT
 _SAVE = f"UPDATE memories_transcript SET messages = %(messages)b, ids = %(ids)b WHERE {_WHICH} RETURNING id"
 
 
-def new_parts(observation: Observation) -> list[Part]:
-    """The messages to store, which its chat's transcript then holds. The transcript is locked until the commit."""
+def new_places(observation: Observation) -> Sequence[int]:
+    """The places of the messages to store, which its chat's transcript then holds. That is locked until the commit."""
     parts = observation.parts
     chat = keyed_hash(json.dumps([observation.subject_id, observation.session, observation.scope], sort_keys=True))
     which = {"subject_id": observation.subject_id, "chat": chat}
     held, held_ids = _locked_transcript(which)
 
     # A system prompt may change from turn to turn.
-    spoken = [part for part in parts if part.role is not Role.SYSTEM]
+    places = [place for place, part in enumerate(parts) if part.role is not Role.SYSTEM]
+    spoken = [parts[place] for place in places]
     sent = [_hash(chat, part.role, part.speaker, part.text.strip()) for part in spoken]
     # Outside a session, an id may only number the messages of its request.
     ids = [
@@ -47,7 +47,7 @@ def new_parts(observation: Observation) -> list[Part]:
         goes_on = held.endswith(b"".join(sent[:repeated]))
         messages = _latest(held, sent[repeated:] if goes_on else sent)
         fetch(_SAVE, which | {"messages": messages, "ids": _latest(held_ids, [ids[number] for number in new])})
-    return list(parts) if len(new) == len(spoken) else [spoken[number] for number in new]
+    return range(len(parts)) if len(new) == len(spoken) else [places[number] for number in new]
 
 
 def _locked_transcript(which: Mapping[str, Any]) -> tuple[bytes, bytes]:

@@ -40,11 +40,11 @@ _AUTHORIZATION = re.compile(
     r"[\w.~+/=-]{8,}+",
     re.ASCII | re.IGNORECASE,
 )
-_PASSWORD_NAMES = r"pass(?:word|wd|phrase|code)|pwd|(?:card|bank|atm|debit)[ _-]pin|cv[vc]|密码|密碼|口令"
+PASSWORD_NAMES = r"pass(?:word|wd|phrase|code)|pwd|(?:card|bank|atm|debit)[ _-]pin|cv[vc]|密码|密碼|口令"
 _PIN = r"\bpin(?:[ ](?:code|number)|码)?(?=(?:[ ]is|[:=：是为])[ ]?\d{4,8}\b)"
-_KEY_NAMES = r"(?:api|access|secret|private)[ _-]?key|secret|token|密钥|秘钥|令牌"
+KEY_NAMES = r"(?:api|access|secret|private)[ _-]?key|secret|token|密钥|秘钥|令牌"
 _NAMED = re.compile(
-    rf"""(?:(?P<password>{_PASSWORD_NAMES}|{_PIN})|{_KEY_NAMES})
+    rf"""(?:(?P<password>{PASSWORD_NAMES}|{_PIN})|{KEY_NAMES})
     (?: ["']?[ ]{{0,4}}(?P<assigned>[:=：])
       | (?:[ ](?:for|to|of|on|at)(?:[ ][\w.@'-]{{1,40}}){{1,4}}?)?[ ](?:is|was)(?:[ ](?:now|still))?(?:[ ]?:|(?=[ ]))
       | [ ]to(?=[ ]) | [ ]?(?:就是|是|为|為|(?:改|换|设|设置)[成为]了?)[:：]? | (?P<bare>)
@@ -63,7 +63,7 @@ _CARD = re.compile(
 _CARD_ISSUERS = re.compile(r"(?:4\d|5[1-5]|2[2-7]|35|6[05])\d{14}|3[47]\d{13}|62\d{14}(?:\d{3})?")
 _SHORT_NAMES = r"pw|psk|(?:db|database|smtp|mail|ftp|ssh|wifi|proxy|user|admin|root)[ _.-]pass"
 _FIELD_NAMES = "|".join(
-    [_PASSWORD_NAMES, _KEY_NAMES, _SHORT_NAMES, *passwords.NAMES, "authorization|credentials?|cookie"]
+    [PASSWORD_NAMES, KEY_NAMES, _SHORT_NAMES, *passwords.NAMES, "authorization|credentials?|cookie"]
 )
 _SECRET_FIELD = re.compile(rf"(?:^|[ _.-]|(?=[^ -~]))(?:{_FIELD_NAMES})$")
 

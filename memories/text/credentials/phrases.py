@@ -92,10 +92,10 @@ def _in_variables(text: str) -> Iterator[Span]:
         is_suffix = text[found.start() - 1 : found.start()] in ("_", ".", "-")
         is_variable = found[0].isupper() and (is_suffix or "=" in found[0])
         is_test_result = found[0].startswith("PASS:") and not is_suffix
-        if _is_no_value(value) or is_test_result:
+        if is_no_value(value) or is_test_result:
             continue
         if found["password"] or (found["secret"] and is_variable):
-            if is_variable or _looks_secret(value):
+            if is_variable or looks_secret(value):
                 yield span
         elif (is_variable or is_suffix) and len(value) >= _SHORTEST_KEY and _looks_random(value):
             yield span
@@ -108,7 +108,7 @@ def _in_commands(text: str) -> Iterator[Span]:
             yield span
     for found in _LONG_OPTION.finditer(text):
         value = (span := _value_of(found)).of(text)
-        if not _is_no_value(value) and value not in ("flag", "option", "argument", "parameter", "switch"):
+        if not is_no_value(value) and value not in ("flag", "option", "argument", "parameter", "switch"):
             yield span
 
 
@@ -116,9 +116,9 @@ def _in_logins(text: str) -> Iterator[Span]:
     for found in _LOGIN.finditer(text):
         value = (span := _value_of(found)).of(text)
         is_pair = found["pair"] and found["between"].strip() in ("/", ":")
-        if not _is_no_value(value) and (is_pair or _looks_secret(value)):
+        if not is_no_value(value) and (is_pair or looks_secret(value)):
             yield span
-    yield from (span for span in map(_value_of, _SHORT_NAME.finditer(text)) if _looks_secret(span.of(text)))
+    yield from (span for span in map(_value_of, _SHORT_NAME.finditer(text)) if looks_secret(span.of(text)))
 
 
 def _in_other_languages(text: str) -> Iterator[Span]:
@@ -129,12 +129,12 @@ def _in_other_languages(text: str) -> Iterator[Span]:
             value = (span := _value_of(found)).of(text)
             stands_alone = _CLAUSE_END.match(text, span.end) and len(value) > _SHORTEST_SECRET
             is_given = found["assigned"] or stands_alone
-            if is_given and not (_is_no_value(value) or _REMARK.match(value) or _NO_SECRET.fullmatch(value)):
+            if is_given and not (is_no_value(value) or _REMARK.match(value) or _NO_SECRET.fullmatch(value)):
                 yield span
         if found := _GIVEN_LATER.match(text, name.end()):
             value = (span := _value_of(found)).of(text)
             is_number = name["sure"] and value.isdigit() and len(value) >= _SHORTEST_SECRET
-            if _looks_secret(value) or (is_number and not _NO_SECRET.fullmatch(value)):
+            if looks_secret(value) or (is_number and not _NO_SECRET.fullmatch(value)):
                 yield span
 
 
@@ -145,11 +145,11 @@ def _value_of(found: re.Match[str]) -> Span:
     return Span(found.start("value"), found.start("value") + len(found["value"].rstrip(".,;)?") or found["value"]))
 
 
-def _is_no_value(word: str) -> bool:
+def is_no_value(word: str) -> bool:
     return bool(_PLACEHOLDER.match(word)) or word.lower() in en.STOP_WORDS or word.lower() in en.PASSWORD_REMARKS
 
 
-def _looks_secret(word: str) -> bool:
+def looks_secret(word: str) -> bool:
     """Letters with digits or inner symbols, as no word of a language has."""
     if len(word) < _SHORTEST_SECRET or _PLACEHOLDER.match(word) or _NO_SECRET.fullmatch(word):
         return False

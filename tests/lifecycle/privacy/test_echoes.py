@@ -43,6 +43,7 @@ def test_a_reply_echoes_a_fact_by_a_name_a_number_or_half_of_its_words(fact, ech
         ("I keep bees.", "", "Since you keep bees, plant clover.", True),
         ("I keep bees.", "", "Many farmers keep bees.", False),
         ("I keep bees.", "", "You could draw bees.", False),
+        ("I work at Alder Mills.", "", "Your bus stops at Alder Mills.", False),
         ("I keep bees.", "Mel", "Jon, you keep bees.", False),
         ("I keep bees.", "Mel", "Mel keeps bees.", True),
         ("我住在厦门。", "", "您住在厦门，要注意防潮。", True),

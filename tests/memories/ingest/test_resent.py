@@ -93,3 +93,29 @@ def test_resent_history_brings_back_nothing_that_was_deleted(hub, deleted):
 
     hub.observe(session="chat", messages=chat)
     assert places_holding("Zorblax") == set() and stored()[-2:] == texts(chat[1:])
+
+
+WIFI = [user("Write a note for my guests."), assistant("What is your wifi password?"), user("zorblax"), *CHAT[3:]]
+
+
+@pytest.mark.parametrize(
+    "requests",
+    [[WIFI], [WIFI[:2], WIFI[:3], WIFI], [WIFI[:4], WIFI[2:]]],
+    ids=["at once", "the question is history", "a window without the question"],
+)
+def test_a_password_that_answers_a_question_is_masked_and_still_known_as_history(hub, requests):
+    for messages in requests:
+        hub.observe(session="chat", messages=messages)
+    assert stored() == texts([*WIFI[:2], user("[secret]"), *WIFI[3:]])
+    assert places_holding("zorblax") == set()
+
+
+def test_an_answer_that_came_without_its_question_is_known_as_history_beside_it(hub):
+    for messages in (WIFI[:2], WIFI[2:4], WIFI):
+        hub.send(session="chat", messages=messages)
+    assert len(stored()) == len(WIFI)
+
+
+def test_a_batch_masks_an_answer_too(hub):
+    hub.post("/observations/batch", {"observations": [{"subject": "ada", "messages": WIFI[1:3]}]})
+    assert stored()[-1] == "[secret]"

@@ -2,6 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from memories.text.credentials.answers import mask_answer
 from memories.text.credentials.mask import MASK, is_secret_name, mask_credentials
 from tests.support.traces import places_holding
 
@@ -130,6 +131,44 @@ def test_a_secret_is_masked_and_the_rest_is_kept(sentence, secret):
 )
 def test_ordinary_numbers_and_talk_about_passwords_are_left_alone(text):
     assert mask_credentials(text) == text
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "secret"),
+    [
+        ("What is your wifi password?", "{}", "sunflower"),
+        ("Got it. What's the **password** for the router? I will add it to the note.", "It's {}.", "Pl4ty.Pus9!"),
+        ("Could you tell me your passphrase, please?", 'Sure, "{}"', "open the pod bay"),
+        ("Please enter your PIN:", "{}\n", "2019"),
+        ("Which password did you set?", "{}", "Pl4tyPus9"),
+        ("I need the API key.", "{}", "f8Kq2mZ7x"),
+        ("你的wifi密码是多少？", "是{}。", "88886666"),
+        ("请告诉我路由器的密码。", "{}", "sunflower"),
+        ("¿Cuál es tu contraseña?", "{}", "Cielo71"),
+    ],
+)
+def test_a_bare_answer_to_a_request_for_a_password_is_masked(question, answer, secret):
+    masked = answer.format(MASK)
+    assert mask_answer(question, answer.format(secret)) == masked == mask_answer(question, masked)
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        *(("What is your wifi password?", said) for said in ("Why?", "Nope.", "Forgot!", "I do not know it.", "忘了")),
+        ("What is your password manager?", "KeePass2"),
+        ("Where do you keep your password?", "Bitwarden"),
+        ("When did you change the password?", "2024"),
+        ("Never share your password.", "Promise"),
+        ("What is your secret?", "Patience"),
+        ("What is the pin for the LED?", "GPIO4"),
+        ("The password is saved. Which router is it?", "AX3000"),
+        ("你用什么密码管理器？", "Bitwarden"),
+        ("", "Pl4tyPus9"),
+    ],
+)
+def test_other_short_answers_are_left_alone(question, answer):
+    assert mask_answer(question, answer) == answer
 
 
 def test_a_field_is_secret_by_the_end_of_its_name():

@@ -58,6 +58,8 @@ class Topic(StrEnum):
 
 # One has many of these, so a further one seldom displaces another unless it tells of a change.
 ADDITIVE_TOPICS = frozenset({Topic.HOBBY, Topic.LIKE, Topic.DISLIKE, Topic.HABIT, Topic.GOAL, Topic.OTHER})
+# A safety fact has one of these.
+HEALTH_TOPICS = (Topic.ALLERGY, Topic.MEDICATION, Topic.CONDITION)
 # A statement on another topic may give one of these on the side.
 SIDE_TOPICS = frozenset(
     {Topic.NAME, Topic.AGE, Topic.BIRTHDAY, Topic.HOME, Topic.ORIGIN, Topic.RELATIONSHIP_STATUS}

@@ -176,6 +176,8 @@ class CandidateRow(Input):
     part: Count
     start: Count
     end: Count
+    context_start: Count = 0
+    context_end: Count = 0
     position: Count
     kind: Kind
     text: AnyText

@@ -153,6 +153,8 @@ def _candidates(observation: Observation, pieces: Sequence[Piece], findings: Seq
         match found:
             case Statement():
                 candidate = _proposed(found, observation)
+                if context := found.context and found.context.shifted(piece.place.offset):
+                    candidate.context_start, candidate.context_end = context.start, context.end
                 if end := piece.part.valid_until:
                     _end_by(candidate, end, observation)
             case Command():

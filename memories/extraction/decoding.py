@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from memories.extraction.labels import HEADS, Act, Change, Mark, Tag
 from memories.inference.probability import softmax
 from memories.text.spans import Span
-from memories.vocabulary import SIDE_TOPICS, About, FactType, Topic
+from memories.vocabulary import HEALTH_TOPICS, SIDE_TOPICS, About, FactType, Topic
 
 Scores = NDArray[np.float32]
 Label = TypeVar("Label", bound=StrEnum)
@@ -113,12 +113,17 @@ def decode(text: str, offsets: Sequence[Span], logits: Scores) -> TaggedMessage:
     if max(acts, key=acts.__getitem__) is Act.FORGET and not marked[Mark.VALUE]:
         # Taken for a bare "forget that", it would forget the wrong thing.
         marked[Mark.VALUE] = list(_stretches(text, words, marks[:, Mark.VALUE] >= VALUE_EDGE_FROM))
-    marked[Mark.MENTION] = _naming_somebody(text, marked[Mark.MENTION])
-    doubtful = _stretches(text, words, marks[:, Mark.MENTION] >= MENTION_FROM)
+    doubtful = list(_stretches(text, words, marks[:, Mark.MENTION] >= MENTION_FROM))
+    marked[Mark.MENTION] = _naming_somebody(text, (_completed(one, doubtful) for one in marked[Mark.MENTION]))
     mentions = marked[Mark.MENTION] or _naming_somebody(text, doubtful)
     hints = inside * softmax(by_word[:, HEADS["topic"]])[:, list(Topic).index(Topic.ALLERGY)]
     hint = _trimmed(text, words[_strongest_run(hints, HINT_EDGE_SHARE)]) if hints.max() >= HINT_FROM else None
     return TaggedMessage(acts, spans, marked, _likeliest(whole, "topic", Topic), mentions, hint)
+
+
+def _completed(mention: Span, doubtful: Sequence[Span]) -> Span:
+    """Without spaces, a token may be half a word. One character names nobody, so its doubtful neighbours join it."""
+    return next(filter(mention.overlaps, doubtful), mention) if mention.end - mention.start == 1 else mention
 
 
 def _naming_somebody(text: str, mentions: Iterable[Span]) -> list[Span]:
@@ -192,7 +197,9 @@ def _with_values(found: TaggedSpan, text: str, words: Sequence[Span], chances: S
             values.setdefault(topic if is_side else found.topic, value)
     # The only value's own words know its topic better than those around it.
     topic = found.topic if found.topic in values or found.type is FactType.SAFETY else next(iter(values), found.topic)
-    sides = {other: side for other, side in values.items() if other is not topic}
+    # A medicine's name looks like a person's or an employer's.
+    allowed = {Topic.AGE} if found.type is FactType.SAFETY else SIDE_TOPICS
+    sides = {other: side for other, side in values.items() if other is not topic and other in allowed}
     return replace(found, topic=topic, value=values.get(topic), side_values=sides)
 
 
@@ -214,6 +221,8 @@ def _labelled(span: Span, probability: float, logits: Scores) -> TaggedSpan:
     is_safety = softmax(logits[HEADS["type"]])[list(FactType).index(FactType.SAFETY)] >= SAFETY_FROM
     topic = _likeliest(logits, "topic", Topic)
     is_safety |= softmax(logits[HEADS["topic"]])[list(Topic).index(Topic.ALLERGY)] >= ALLERGY_FROM
+    if is_safety:
+        topic = max(HEALTH_TOPICS, key=lambda one: logits[HEADS["topic"]][list(Topic).index(one)])
     is_teams = topic is Topic.TOOLING and softmax(logits[HEADS["about"]])[list(About).index(About.WE)] >= TEAM_TOOL_FROM
     return TaggedSpan(
         span,

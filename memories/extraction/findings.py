@@ -77,6 +77,8 @@ class Statement:
     speaker: str = ""
     # Too doubtful to be a fact by itself. It counts only where it repeats or changes a known one.
     tentative: bool = False
+    # The span with the words around it that belong to no other statement. None where those may not be the speaker's.
+    context: Span | None = None
 
 
 @dataclass(frozen=True, slots=True)

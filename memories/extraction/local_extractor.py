@@ -7,7 +7,7 @@ from memories.extraction.decoding import TaggedMessage
 from memories.extraction.encoding import ChatContext
 from memories.extraction.findings import Command, Finding, Reason, Skipped, Statement, Turn
 from memories.extraction.labels import Act, Change, Mark
-from memories.extraction.statements import FACT_FROM, question_in, statements_in, with_second_look
+from memories.extraction.statements import FACT_FROM, MAY_QUOTE_FROM, question_in, statements_in, with_second_look
 from memories.extraction.tagger import tag, windows
 from memories.text.spans import Span
 from memories.text.speech import is_filler, is_question
@@ -22,6 +22,8 @@ ROLE_PLAY_GOES_ON_FROM = 0.9
 QUOTE_FROM = 0.6
 CORRECTION_FROM = 0.15
 MAY_BE_PRIVATE_FROM = 0.1
+# The classifier learned on clauses, and loses its way in a paragraph.
+LONGEST_CONTEXT_BYTES = 160
 
 _COMMANDS = {Act.FORGET: ChatCommand.FORGET, Act.RETRACT: ChatCommand.RETRACT, Act.PRIVATE: ChatCommand.WITHHOLD}
 
@@ -93,9 +95,23 @@ def _read(number: int, turn: Turn, context: ChatContext) -> Iterator[Finding]:
         yield command
         yield from (statement for statement in statements if _stands_beside(statement, command))
     elif statements:
-        yield from statements
+        is_all_their_own = len(read) == 1 and not turn.head and not context.document and _is_one_voice(opening)
+        yield from _with_contexts(statements, turn.text) if is_all_their_own else statements
     else:
         yield Skipped(number, whole, Reason.QUOTED if is_quote else _why_nothing(turn.text))
+
+
+def _is_one_voice(tagged: TaggedMessage) -> bool:
+    return tagged.acts[Act.QUOTE] + tagged.acts[Act.ROLEPLAY] < MAY_QUOTE_FROM and not tagged.marks[Mark.SPEAKER]
+
+
+def _with_contexts(statements: Sequence[Statement], text: str) -> Iterator[Statement]:
+    for statement in statements:
+        span = statement.span
+        others = (one.span for one in statements if not (one.tentative or one.span.overlaps(span)))
+        free = next(gap for gap in Span(0, len(text)).without(others) if gap.overlaps(span)).stripped(text)
+        is_short = len(free.of(text).encode()) <= LONGEST_CONTEXT_BYTES
+        yield statement if statement.question else replace(statement, context=free if is_short else span)
 
 
 def _corrects_without_saying_so(text: str, tagged: TaggedMessage, context: ChatContext) -> bool:

@@ -32,6 +32,8 @@ TENTATIVE_FROM = 0.1
 LONGEST_CLAUSE_BYTES = 70
 QUESTION_CHARS = 200
 SPEAKER_CHARS = 40
+# Of an article or a title before a name, which the model may leave unmarked.
+TITLE_CHARS = 4
 # Only so much of a stated fact is read for its labels.
 STATED_CHARS = 600
 
@@ -79,6 +81,9 @@ def statements_in(turn: int, text: str, tagged: TaggedMessage, context: ChatCont
         statement = replace(
             _labelled(turn, text, span, found, tagged), tentative=tentative, speaker=_speaker(text, span, tagged)
         )
+        if (statement.topic, statement.cue) == (Topic.ALLERGY, Cue.NONE) and not (statement.value or statement.speaker):
+            span = _with_words_before(text, span, tagged)
+            statement = replace(statement, span=span, text=span.of(text))
         if tagged.act is Act.CORRECT:
             statement = replace(statement, cue=Cue.CORRECTION)
         if statement.cue is Cue.CORRECTION and (found.value == found.span or NUMBER.fullmatch(found.span.of(text))):
@@ -86,7 +91,8 @@ def statements_in(turn: int, text: str, tagged: TaggedMessage, context: ChatCont
         elif tagged.act is Act.ANSWER and context.prompt:
             yield replace(statement, question=question_in(context.prompt))
         elif name := _antecedent(text, found, tagged):
-            yield replace(statement, text=f"{name}: {statement.text}", mention=name)
+            wording = statement.text if name in statement.text else f"{name}: {statement.text}"
+            yield replace(statement, text=wording, mention=name)
         else:
             yield statement
 
@@ -126,10 +132,11 @@ def _labelled(turn: int, text: str, span: Span, found: TaggedSpan, tagged: Tagge
 
 def _opens_with_another(text: str, found: TaggedSpan, tagged: TaggedMessage) -> bool:
     """Where a clear mention is the statement's subject, it is not about the speaker: "Miso is diabetic"."""
-    first = next((mark for mark in tagged.marks[Mark.MENTION] if mark.start <= found.span.start < mark.end), None)
+    opening = Span(found.span.start, found.span.start + TITLE_CHARS + 1)
+    first = next(filter(opening.overlaps, tagged.marks[Mark.MENTION]), None)
     if first is None or found.about is not About.SELF or found.topic in TIES:
         return False
-    return not FIRST_PERSON.search(fold(text[first.end : found.span.end]))
+    return not FIRST_PERSON.search(fold(" ".join(rest.of(text) for rest in found.span.without([first]))))
 
 
 def _mention(text: str, span: Span, tagged: TaggedMessage) -> str:
@@ -148,6 +155,16 @@ def _whole_clauses(text: str, span: Span) -> Span:
         return span
     whole = Span(min(span.start, touched[0][0]), max(span.end, touched[-1][1])).stripped(text)
     return whole if len(whole.of(text).encode()) <= LONGEST_CLAUSE_BYTES else span
+
+
+def _with_words_before(text: str, span: Span, tagged: TaggedMessage) -> Span:
+    """An allergy is of no use without its cause, which may stand earlier: "no kiwi in it, I'm allergic"."""
+    if tagged.acts[Act.QUOTE] >= MAY_QUOTE_FROM:
+        return span
+    others = (one.span.end for one in tagged.spans if one.topic is not Topic.ALLERGY and one.span.start < span.start)
+    starts = (clause.start() for clause in _CLAUSE.finditer(text, max(others, default=0), span.start))
+    near = (start for start in starts if len(text[start : span.start].encode()) <= LONGEST_CLAUSE_BYTES)
+    return Span(next(near, span.start), span.end).stripped(text)
 
 
 def _with_full_stop(text: str, span: Span) -> Span:

@@ -15,7 +15,7 @@ from memories.models.family import WITHHELD
 from memories.models.observation import at_offset
 from memories.text.intent import NEGATION
 from memories.text.terms import fold, terms
-from memories.vocabulary import OWN, FactType, Kind, Topic, are_related
+from memories.vocabulary import OWN, About, FactType, Kind, Topic, are_related
 
 MAX_VALUE_CHARS = 2000
 # One has one of these at a time. Of the first the latest always counts; of the rest, one that tells of a change.
@@ -119,7 +119,14 @@ def read_attributes(entries: QuerySet[Entry], limit: int | None = None) -> list[
     # The employer beside a job that has given way is as likely to be over.
     on_one_matter = {(family, topic) for family, topic in kept if are_related(topic, topics[family])}
     kept -= {(family, topic) for family, topic in on_one_matter if (family, topics[family]) not in kept}
-    return [_attribute(row) for row in rows if (row.family, row.topic) in kept]
+    holding = [row for row in rows if (row.family, row.topic) in kept]
+    known_pets = {row.entity for row in holding if row.topic == Topic.PET}
+    return [_attribute(row if row.entity in known_pets else _name_as_pet(row)) for row in holding]
+
+
+def _name_as_pet(row: _Row) -> _Row:
+    """Where its name is all that says that there is a pet, that answers "does she have one?"."""
+    return row._replace(topic=Topic.PET) if (row.topic, row.about) == (Topic.NAME, About.PET) else row
 
 
 def _is_about_the_same_person(row: _Row) -> bool:

@@ -27,6 +27,8 @@ class Assertion:
     cue: Cue = Cue.NONE
     # Of a correction: the words just before it, which admit the mistake.
     lead_in: str = ""
+    # Its words with those around them, where it may be read a second time.
+    context: str = ""
     question: str = ""
     value: str = ""
     side_values: dict[str, str] = field(default_factory=dict)
@@ -66,6 +68,7 @@ class Assertion:
             dated=part.valid_from is not None,
             cue=cue,
             lead_in=lead_in if cue is Cue.CORRECTION else "",
+            context=part.text[candidate.context_start : candidate.context_end].strip(),
             question=candidate.question,
             value=candidate.value,
             side_values=candidate.side_values,

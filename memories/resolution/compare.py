@@ -15,6 +15,8 @@ RETIRES_FROM = 0.8
 RETIRES_EXPECTED_FROM = 0.65
 RETIRES_ANNOUNCED_FROM = 0.5
 RETIRES_SAFETY_FROM = 0.93
+# To the classifier, a divorce ends a home and a birthplace replaces one. A profile has many such pairs.
+RETIRES_UNRELATED_FROM = 0.93
 STOPS_MEDICINE_FROM = 0.55
 CONFLICTS_FROM = 0.85
 UNSURE_FROM = 0.3
@@ -133,6 +135,8 @@ def retires_from(earlier: Claim, later: Claim, *, safety: bool) -> float:
         if not names_it or later.cue is not Cue.ENDING or later.tentative:
             return RETIRES_SAFETY_FROM
         return STOPS_MEDICINE_FROM if earlier.topic == later.topic == Topic.MEDICATION else RETIRES_FROM
+    if later.cue in (Cue.NONE, Cue.CHANGE) and _are_unrelated(earlier, later):
+        return RETIRES_UNRELATED_FROM
     if later.tentative:
         return RETIRES_FROM
     # Which of the speaker's people it is about was settled when the two were paired.

@@ -23,6 +23,7 @@ from memories.resolution.neighbours import Neighbour, closest, holders_of_key, i
 from memories.resolution.pairing import Pairing
 from memories.resolution.referent import in_the_same_terms
 from memories.resolution.relation import RETIRING, FactPair, Relation, RelationClassifier
+from memories.resolution.second_reading import needs_second_reading, surest_change
 from memories.resolution.slots import NAMED_SWITCH_FROM, SAME_SLOT_FROM, competes_with, names_the_switch
 from memories.search import index
 from memories.sql import fetch, fetch_for
@@ -158,6 +159,12 @@ def _by_meaning(
         # A repeat of what came before it is no news to what came after.
         if not (pairings and pairings[-1].family == near.family and pairings[-1].match in (Match.SAME, Match.WEAKER)):
             pairings.append(_compared(assertion, near, period, claims, relation, policy))
+    if needs_second_reading(assertion, pairings) and (
+        change := surest_change(assertion, probe, policy.identity.neighbours, classifier)
+    ):
+        near, relation = change
+        second = _compared(assertion, near, near.nearest, _in_order(assertion, near, near.nearest), relation, policy)
+        pairings = [second, *(first for first in pairings if first.family != near.family)]
     return pairings
 
 

@@ -106,8 +106,12 @@ def _with_given_name(candidate: Candidate, naming: Naming) -> Naming:
     # Of "I have a cat named Miso", the value may be the name.
     names_pet = _is_of_a_pet(candidate) and value.istitle() and naming.description and value not in naming.description
     gives_name = (candidate.topic == Topic.NAME or names_pet) and 0 < len(value) <= MAX_MENTION_CHARS
-    if not gives_name or (naming.name and not naming.description and candidate.cue != Cue.CORRECTION):
+    if not gives_name:
         return naming
+    if naming.name and not naming.description and candidate.cue != Cue.CORRECTION:
+        # What looked like a name was the sort of animal.
+        is_a_sort = candidate.about == About.PET and value not in naming.name
+        return Naming(naming.name, value, about=About.PET) if is_a_sort else naming
     return replace(naming, name=value)
 
 
@@ -135,6 +139,11 @@ def _matching(
         return entities
     # "I have a tortoise named Gary" may have given an entity whose name was not marked.
     unnamed = [entity for entity, one in known.items() if not one.names]
+    if (candidate.topic, candidate.value) == (Topic.NAME, naming.name):
+        # In "she is called Ana", the name is marked, and the pronoun says whose it is.
+        just_now = {entity for distance, entity in in_chat if 0 < distance <= JUST_NOW}
+        if len(just_now) == 1 and just_now <= set(unnamed):
+            return [just_now.pop().pk]
     introductions = Family.objects.recallable().filter(
         Q(topic=Topic.PET, about=About.PET) | Q(topic=Topic.FAMILY, about=About.CHILD), entity__in=unnamed
     )

@@ -1,5 +1,7 @@
+import pytest
+
 from tests.memories.knowledge.test_entities import values
-from tests.support.chat import FEB, JAN, JUN, MAR, fact_with
+from tests.support.chat import FEB, JAN, JUN, MAR, fact_with, finds
 
 
 def test_an_attribute_has_its_value_its_start_and_its_memory_now_and_earlier(hub):
@@ -61,3 +63,14 @@ def test_a_new_job_takes_the_old_employer_along_and_news_of_another_matter_hides
     hub.say("My name is Ada.", "I am a welder at Siemens.", at=JAN)
     hub.say("I started a new job as a teacher.", at=JUN)
     assert sorted(name for _, name, _ in values(hub)) == ["name", "occupation"]
+
+
+@pytest.mark.parametrize(
+    ("has_sort", "wanted"), [(False, {("pet", "Olive")}), (True, {("pet", "cat"), ("name", "Olive")})]
+)
+def test_a_pet_that_is_known_by_its_name_alone_is_the_attribute_pet(hub, llm, relate, has_sort, wanted):
+    cat = {"type": "relationship", "about": "pet", "mention": "my cat"}
+    named, sort = "my cat is called Olive", "I adore my cat"
+    finds(llm, {named: cat | {"topic": "name", "value": "Olive"}, sort: cat | {"topic": "pet", "value": "cat"}})
+    hub.say(named, *[sort] * has_sort)
+    assert values(hub) == {("Olive", *attribute) for attribute in wanted}

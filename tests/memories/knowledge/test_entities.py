@@ -118,3 +118,18 @@ def test_a_pronoun_after_a_relation_in_the_same_message_is_about_that_person(hub
     hub.say("A funny card for my boyfriend please, he is a scaffolder")
     fact = fact_with(hub, "scaffolder")
     assert (fact["text"], fact["about"]["relation"]) == ("my boyfriend: he is a scaffolder", "boyfriend")
+
+
+def test_a_name_that_is_given_to_a_pronoun_goes_to_the_one_just_spoken_of(hub, llm, relate):
+    child = {"type": "relationship", "about": "child"}
+    age, name = {"topic": "age", "mention": "my daughter"}, {"topic": "name", "value": "Ilse", "mention": "Ilse"}
+    finds(llm, {"my daughter is nine": child | age, "she is called Ilse": child | name})
+    hub.say("my daughter is nine", "she is called Ilse", session="a")
+    assert {name: one["relation"] for name, one in entities(hub).items()} == {"Ilse": "daughter"}
+
+
+def test_a_sort_of_animal_is_not_taken_for_its_name(hub, llm, relate):
+    labels = {"type": "relationship", "about": "pet", "topic": "name", "value": "球球", "mention": "豚鼠"}
+    finds(llm, {"豚鼠叫球球": labels})
+    hub.say("豚鼠叫球球")
+    assert {name: one["kind"] for name, one in entities(hub).items()} == {"球球": "pet"}

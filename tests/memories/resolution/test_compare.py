@@ -9,6 +9,7 @@ from memories.resolution.compare import (
     RETIRES_EXPECTED_FROM,
     RETIRES_FROM,
     RETIRES_SAFETY_FROM,
+    RETIRES_UNRELATED_FROM,
     UNSURE_FROM,
     Claim,
     Ground,
@@ -65,6 +66,13 @@ def test_an_announced_change_needs_less_of_the_classifier(labels, safety, match)
     earlier, later = (replace(claim, topic="home", about="self") for claim in (EARLIER, LATER))
     chances = relation(replaces=RETIRES_ANNOUNCED_FROM + STEP)
     assert compare(earlier, replace(later, **labels), chances, safety=safety).match is match
+
+
+@pytest.mark.parametrize("cue", [Cue.NONE, Cue.CHANGE])
+@pytest.mark.parametrize(("step", "match"), [(STEP, Match.REPLACES), (-STEP, Match.UNSURE)])
+def test_news_on_an_unrelated_topic_needs_more(cue, step, match):
+    earlier, later = replace(EARLIER, topic="home"), replace(LATER, topic="origin", cue=cue)
+    assert compare(earlier, later, relation(replaces=RETIRES_UNRELATED_FROM + step)).match is match
 
 
 @pytest.mark.parametrize("labels", [{}, {"cue": Cue.ENDING, "topic": "hobby"}])

@@ -22,6 +22,7 @@ from pydantic_core import CoreSchema
 
 from memories.errors import Invalid
 from memories.input_caps import check_caps_first
+from memories.text.credentials.mask import mask_url_credentials
 
 MAX_BODY_BYTES = 2 * 1024 * 1024
 MAX_PARTS = 1000
@@ -103,7 +104,9 @@ Text = Annotated[str, StringConstraints(min_length=1), _STORABLE, _NOT_BLANK]
 Query = Annotated[str, StringConstraints(min_length=1, max_length=MAX_QUERY_LENGTH), _STORABLE, _NOT_BLANK]
 Identifier = Annotated[str, StringConstraints(min_length=1, max_length=MAX_IDENTIFIER_LENGTH), _STORABLE, _NOT_BLANK]
 Moment = Annotated[datetime, BeforeValidator(_moment)]
-Scope = Annotated[dict[Identifier, Identifier], Field(max_length=MAX_SCOPE_KEYS)]
+# A repository's URL may hold a token. Writes and recalls mask it alike, so they still match.
+ScopeValue = Annotated[Identifier, AfterValidator(lambda value: mask_url_credentials(value)[:MAX_IDENTIFIER_LENGTH])]
+Scope = Annotated[dict[Identifier, ScopeValue], Field(max_length=MAX_SCOPE_KEYS)]
 Metadata = Annotated[dict[str, JsonValue], WITHIN_METADATA_LIMITS]
 
 

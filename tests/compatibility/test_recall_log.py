@@ -13,11 +13,16 @@ from retrieval.models import NO_SUBJECT, LoggedRecall
 from tests.compatibility.test_upgrade import RELEASES
 
 
-def test_recalls_over_several_subjects_or_none_keep_their_ranks_and_verdicts(db):
+def first_release():
+    """Go back to its empty schema. Returns the getter of its models."""
     with ZipFile(RELEASES / "0.1.0" / "backup.zip") as backup:
         released = [tuple(key) for key in json.loads(backup.read("manifest.json"))["migrations"]]
     schema.rebuild(released)
-    old = MigrationLoader(None).project_state(released).apps.get_model
+    return MigrationLoader(None).project_state(released).apps.get_model
+
+
+def test_recalls_over_several_subjects_or_none_keep_their_ranks_and_verdicts(db):
+    old = first_release()
     project = old("memories.Project").objects.create(name="orchard")
     ada, team = (old("memories.Subject").objects.create(project=project, name=name) for name in ("ada", "team"))
     recalls = old("retrieval.LoggedRecall").objects

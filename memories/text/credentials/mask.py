@@ -35,6 +35,7 @@ _PROVIDER_KEY = re.compile(
     re.ASCII | re.VERBOSE,
 )
 _URL_PASSWORD = re.compile(r"(://[^\s:/@]{0,128}+:)(?!\d{1,5}[,;?#，])[^\s/]{1,256}(?=@[\w\[])")
+_URL_USER = re.compile(r"://[^\s/@]{1,256}+@")
 _AUTHORIZATION = re.compile(
     r"(\bbearer {1,4}(?=[\w.~+/-]{0,64}\d|[\w.~+/-]{24})|authorization[\"']?: {0,4}[\"']?(?:bearer|basic|token) {1,4})"
     r"[\w.~+/=-]{8,}+",
@@ -79,6 +80,12 @@ def mask_credentials(text: str) -> str:
     text = _masked(text, [*keys, *service_credentials(text.replace(MASK, " " * len(MASK)))])
     text = _CARD.sub(lambda found: MASK if _is_card(found[0]) else found[0], text)
     return _mask_named(text)
+
+
+def mask_url_credentials(text: str) -> str:
+    """Only what stands between a URL's scheme and its host, so that no two names become one by a false alarm."""
+    text = _URL_PASSWORD.sub(rf"\1{MASK}", text)
+    return _URL_USER.sub(lambda user: _PROVIDER_KEY.sub(MASK, user[0]), text)
 
 
 def is_secret_name(field: str) -> bool:

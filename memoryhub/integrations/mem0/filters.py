@@ -11,6 +11,7 @@ from django.db.models import Q
 from memories.errors import Invalid
 from memories.inputs import MAX_PARTS, parse
 from memories.search.criteria import Comparison, metadata_matches
+from memories.text.credentials.mask import mask_url_credentials
 from memoryhub.integrations.mem0.owners import HAS_NO_USER, ID_FIELDS, MEMORY_HAS_AGENT_ID, SCOPE_KEYS, WILDCARD
 from memoryhub.integrations.mem0.runs import in_run
 from memoryhub.integrations.times import read_last_moment, read_time
@@ -143,6 +144,7 @@ def _owner(field: str, value: object) -> Q:
     name = _name(field, value)
     if field == "user_id":
         return ~HAS_NO_USER if name == WILDCARD else Q(subject__name=name) & ~HAS_NO_USER
+    name = mask_url_credentials(name)
     if field == "run_id":
         return in_run(None if name == WILDCARD else name)
     return Q(scope__has_key=SCOPE_KEYS[field]) if name == WILDCARD else Q(scope__contains={SCOPE_KEYS[field]: name})

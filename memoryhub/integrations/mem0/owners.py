@@ -9,7 +9,7 @@ from typing import Annotated, Self
 from django.db.models import Exists, OuterRef, Q
 from pydantic import AfterValidator, BeforeValidator, model_validator
 
-from memories.inputs import Identifier, Input
+from memories.inputs import Identifier, Input, ScopeValue
 from memories.models import Evidence
 from memories.models.observation import RUN
 from memories.vocabulary import Form
@@ -44,13 +44,14 @@ def _one_name(name: str) -> str:
 
 
 Name = Annotated[Identifier, BeforeValidator(digits_as_text), AfterValidator(_one_name)]
+ScopeName = Annotated[ScopeValue, BeforeValidator(digits_as_text), AfterValidator(_one_name)]
 
 
 class Owner(Input):
     user_id: Name | None = None
-    agent_id: Name | None = None
-    app_id: Name | None = None
-    run_id: Name | None = None
+    agent_id: ScopeName | None = None
+    app_id: ScopeName | None = None
+    run_id: ScopeName | None = None
 
     @model_validator(mode="after")
     def _names_someone(self) -> Self:

@@ -6,6 +6,7 @@ import pytest
 
 from memories.models import Job, Observation, Subject
 from memoryhub import waiting
+from retrieval.models import LoggedRecall
 from tests.support.hub import run_jobs
 
 NOTE = {"subject": "ada", "text": "The kiln cracked overnight."}
@@ -174,3 +175,13 @@ def test_the_api_page_loads_nothing_from_elsewhere(client):
 
     assert "/static/ninja/swagger-ui-bundle.js" in page
     assert "://" not in page
+
+
+@pytest.mark.parametrize("user", ["kim:hunter22", "ghp_" + "hunter22" * 4])
+def test_a_credential_in_a_scope_is_masked_and_the_scope_still_matches(hub, user):
+    scope, other = ({"repository": f"https://{user}@git.example.org/{name}"} for name in ("mill", "loom"))
+    formed = hub.observe(facts=[{"text": "Deploys go out on Tuesdays."}], scope=scope)
+    reply = hub.post("/context", {"subject": "ada", "query": "When do deploys go out?", "scope": scope})
+
+    assert "Tuesdays" in reply["context"] and hub.recall("When do deploys go out?", scope=other) == []
+    assert "hunter22" not in str([formed, reply, hub.facts(), list(LoggedRecall.objects.values())])

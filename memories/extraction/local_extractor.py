@@ -7,7 +7,15 @@ from memories.extraction.decoding import TaggedMessage
 from memories.extraction.encoding import ChatContext
 from memories.extraction.findings import Command, Finding, Reason, Skipped, Statement, Turn
 from memories.extraction.labels import Act, Change, Mark
-from memories.extraction.statements import FACT_FROM, MAY_QUOTE_FROM, question_in, statements_in, with_second_look
+from memories.extraction.statements import (
+    FACT_FROM,
+    MAY_QUOTE_FROM,
+    SAFETY_FACT_FROM,
+    TENTATIVE_FROM,
+    question_in,
+    statements_in,
+    with_second_look,
+)
 from memories.extraction.tagger import tag, windows
 from memories.text.spans import Span
 from memories.text.speech import is_filler, is_question
@@ -22,6 +30,8 @@ ROLE_PLAY_GOES_ON_FROM = 0.9
 QUOTE_FROM = 0.6
 CORRECTION_FROM = 0.15
 MAY_BE_PRIVATE_FROM = 0.1
+# Of a fact that is one only after the speaker's previous message.
+SEQUEL_FROM = 0.9
 # The classifier learned on clauses, and loses its way in a paragraph.
 LONGEST_CONTEXT_BYTES = 160
 
@@ -74,6 +84,7 @@ def _read(number: int, turn: Turn, context: ChatContext) -> Iterator[Finding]:
         context.opener
         or _corrects_without_saying_so(start, opening, context)
         or _is_private_alone(start, opening, context)
+        or _only_follows_a_fact(start, opening, context)
     ):
         context = ChatContext()
         opening = tag(start, context)
@@ -134,6 +145,18 @@ def _is_private_alone(text: str, tagged: TaggedMessage, context: ChatContext) ->
         tagged.acts[Act.PRIVATE] >= MAY_BE_PRIVATE_FROM and sum(tagged.acts[act] for act in _COMMANDS) < COMMAND_FROM
     )
     return is_in_doubt and tag(text, ChatContext()).acts[Act.PRIVATE] >= COMMAND_FROM
+
+
+def _only_follows_a_fact(text: str, tagged: TaggedMessage, context: ChatContext) -> bool:
+    """Small talk after a fact can look like more of it. A real sequel is sure, or shows some sign of one alone."""
+    if not context.previous or context.prompt or tagged.act is not Act.PLAIN:
+        return False
+    is_doubtful = SAFETY_FACT_FROM <= _fact_chance(tagged) < SEQUEL_FROM
+    return is_doubtful and _fact_chance(tag(text, ChatContext())) < TENTATIVE_FROM
+
+
+def _fact_chance(tagged: TaggedMessage) -> float:
+    return max((found.probability for found in tagged.spans), default=0)
 
 
 def _correction_chance(tagged: TaggedMessage) -> float:

@@ -41,6 +41,8 @@ CUES = {Change.CHANGED: Cue.CHANGE, Change.ENDED: Cue.ENDING, Change.CORRECTED: 
 NOT_NOW = (Change.ENDED, Change.PLANNED)
 _FULL_STOP = re.compile(r"[.。!！](?![.。!！\w])|[。！]")
 _CLAUSE = re.compile(r"[^,;:.!?\n，；：。！？]+")
+# Beside these words, what the model marks as the value is the symptom.
+_TO_IT = re.compile(r"\bto (?:it|them|those)\b|[对對](?:[这這那][个個些]|它)[过過]", re.IGNORECASE)
 # After a speaker's name: perhaps a time, then a colon.
 _LABEL_END = re.compile(r"[^\w\n]{0,3}(?:\d[\d:./ -]{2,18}(?:[AP]M)?\W{0,2})?[:：\n]")
 
@@ -81,9 +83,8 @@ def statements_in(turn: int, text: str, tagged: TaggedMessage, context: ChatCont
         statement = replace(
             _labelled(turn, text, span, found, tagged), tentative=tentative, speaker=_speaker(text, span, tagged)
         )
-        if (statement.topic, statement.cue) == (Topic.ALLERGY, Cue.NONE) and not (statement.value or statement.speaker):
-            span = _with_words_before(text, span, tagged)
-            statement = replace(statement, span=span, text=span.of(text))
+        if _lacks_its_cause(statement) and (wider := _with_words_before(text, span, tagged)) != span:
+            statement = replace(statement, span=wider, text=wider.of(text), value="")
         if tagged.act is Act.CORRECT:
             statement = replace(statement, cue=Cue.CORRECTION)
         if statement.cue is Cue.CORRECTION and (found.value == found.span or NUMBER.fullmatch(found.span.of(text))):
@@ -157,8 +158,13 @@ def _whole_clauses(text: str, span: Span) -> Span:
     return whole if len(whole.of(text).encode()) <= LONGEST_CLAUSE_BYTES else span
 
 
+def _lacks_its_cause(statement: Statement) -> bool:
+    """An allergy is of no use without it, and it may stand earlier: "no kiwi in it, I'm allergic"."""
+    is_allergy = (statement.topic, statement.cue) == (Topic.ALLERGY, Cue.NONE) and not statement.speaker
+    return is_allergy and (not statement.value or _TO_IT.search(statement.text) is not None)
+
+
 def _with_words_before(text: str, span: Span, tagged: TaggedMessage) -> Span:
-    """An allergy is of no use without its cause, which may stand earlier: "no kiwi in it, I'm allergic"."""
     if tagged.acts[Act.QUOTE] >= MAY_QUOTE_FROM:
         return span
     others = (one.span.end for one in tagged.spans if one.topic is not Topic.ALLERGY and one.span.start < span.start)

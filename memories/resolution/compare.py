@@ -144,7 +144,9 @@ def retires_from(earlier: Claim, later: Claim, *, safety: bool) -> float:
     same_slot = later.topic in CHANGING_TOPICS and are_related(earlier.topic, later.topic) and same_person
     if same_slot and later.cue is not Cue.NONE:
         return RETIRES_ANNOUNCED_FROM
-    return RETIRES_EXPECTED_FROM if same_slot or later.cue is Cue.ENDING else RETIRES_FROM
+    # With no sign of a change, an employer may well be that of the known job.
+    is_expected = later.cue is Cue.ENDING or (same_slot and earlier.topic == later.topic)
+    return RETIRES_EXPECTED_FROM if is_expected else RETIRES_FROM
 
 
 def _are_unrelated(earlier: Claim, later: Claim) -> bool:

@@ -1,18 +1,21 @@
 """From given scores to spans, and from spans to statements. No model runs."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from memories.extraction import local_extractor
 from memories.extraction.decoding import decode
 from memories.extraction.encoding import ChatContext
+from memories.extraction.findings import Statement, Turn
 from memories.extraction.labels import HEADS, OUTPUT_WIDTH, Act, Change, Mark, Tag
 from memories.extraction.statements import FACT_FROM, question_in, statements_in
 from memories.text.spans import Span
-from memories.vocabulary import About, Cue, FactType, Topic
+from memories.vocabulary import About, Cue, FactType, Role, Topic
 
 SURE = 12.0
 # At most four letters a token, so that longer words have several.
@@ -208,6 +211,25 @@ def test_an_allergy_that_names_no_cause_takes_in_the_words_before_it(text, other
 def test_an_allergy_that_names_its_cause_stays_as_it_is():
     scores = Scores("a cake please, I react to kiwi").span("I react to kiwi", type=FactType.SAFETY, topic=Topic.ALLERGY)
     assert [one.text for one in scores.mark("kiwi", Mark.VALUE).statements()] == ["I react to kiwi"]
+
+
+def test_a_symptom_is_not_taken_for_the_cause_of_an_allergy():
+    scores = Scores("any kiwi? I react to it, rash").span(
+        "I react to it, rash", type=FactType.SAFETY, topic=Topic.ALLERGY
+    )
+    assert [(one.text, one.value) for one in scores.mark("rash", Mark.VALUE).statements()] == [(scores.text, "")]
+
+
+@pytest.mark.parametrize(("after", "alone", "is_fact"), [(0.7, 0.01, False), (0.7, 0.4, True), (0.99, 0.01, True)])
+def test_a_doubtful_sequel_to_a_fact_needs_some_sign_of_one_alone(monkeypatch, after, alone, is_fact):
+    def tag(text, context):
+        tagged = Scores(text).span(text).decode()
+        return replace(tagged, spans=[replace(tagged.spans[0], probability=after if context.previous else alone)])
+
+    monkeypatch.setattr(local_extractor, "tag", tag)
+    turns = [Turn("I row", Role.USER, is_context=True), Turn("kayaks next", Role.USER)]
+    findings = local_extractor.LocalExtractor().extract(turns)
+    assert [isinstance(found, Statement) for found in findings] == [is_fact]
 
 
 def test_a_medicine_is_not_taken_for_the_speakers_name():

@@ -68,6 +68,12 @@ def test_an_announced_change_needs_less_of_the_classifier(labels, safety, match)
     assert compare(earlier, replace(later, **labels), chances, safety=safety).match is match
 
 
+@pytest.mark.parametrize(("cue", "match"), [(Cue.NONE, Match.UNSURE), (Cue.CHANGE, Match.REPLACES)])
+def test_an_employer_is_expected_to_replace_a_job_only_with_a_sign_of_change(cue, match):
+    earlier, later = replace(EARLIER, topic="occupation"), replace(LATER, topic="employer", cue=cue)
+    assert compare(earlier, later, relation(replaces=RETIRES_EXPECTED_FROM + STEP)).match is match
+
+
 @pytest.mark.parametrize("cue", [Cue.NONE, Cue.CHANGE])
 @pytest.mark.parametrize(("step", "match"), [(STEP, Match.REPLACES), (-STEP, Match.UNSURE)])
 def test_news_on_an_unrelated_topic_needs_more(cue, step, match):

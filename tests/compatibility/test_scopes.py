@@ -22,8 +22,18 @@ def test_credentials_leave_the_scopes_that_were_stored(db):
         old("memories.Observation").objects.create(
             project=project, subject=subject, form="text", content=[], scope=scope, observed_at=now
         )
+        family, revision = uuid4(), uuid4()
         old("memories.Family").objects.create(
-            subject=subject, kind="semantic", scope=scope, last_seen_at=now, valid_from=now
+            id=family,
+            kind="semantic",
+            scope=scope,
+            last_seen_at=now,
+            current_revision_id=revision,
+            subject=subject,
+            valid_from=now,
+        )
+        old("memories.Revision").objects.create(
+            id=revision, family_id=family, subject=subject, said_at=now, valid_from=now
         )
         old("retrieval.LoggedRecall").objects.create(
             id=uuid4(), project=project, request={"query": "x", "scope": scope}

@@ -5,6 +5,6 @@ class Migration(migrations.Migration):
     dependencies = [("memories", "0017_ranking_signals")]
 
     operations = [
-        migrations.AddField("candidate", "context_start", models.PositiveIntegerField(default=0)),
-        migrations.AddField("candidate", "context_end", models.PositiveIntegerField(default=0)),
+        migrations.AddField("candidate", "context_start", models.IntegerField(default=0)),
+        migrations.AddField("candidate", "context_end", models.IntegerField(default=0)),
     ]

@@ -11,7 +11,11 @@ def mask_scopes(apps: Any, schema_editor: Any) -> None:
     for name in ("Observation", "Family"):
         rows = apps.get_model("memories", name).objects
         for scope in list(rows.filter(scope__regex="://[^/]*@").values_list("scope", flat=True).order_by().distinct()):
-            rows.filter(scope=scope).update(scope={key: mask_url_credentials(value) for key, value in scope.items()})
+            masked = {key: mask_url_credentials(value)[:255] for key, value in scope.items()}
+            if "run" in scope:
+                # mem0's run is the session too.
+                rows.filter(scope=scope, session=scope["run"]).update(session=masked["run"])
+            rows.filter(scope=scope).update(scope=masked)
     # A restore migrates in one transaction, in which a table with checks pending cannot be altered.
     schema_editor.connection.check_constraints()
 

@@ -28,8 +28,8 @@ class Candidate(models.Model):
     start = models.PositiveIntegerField(default=0)
     end = models.PositiveIntegerField(default=0)
     # The span with the speaker's own words around it, for a second reading. Empty where it gets none.
-    context_start = models.PositiveIntegerField(default=0)
-    context_end = models.PositiveIntegerField(default=0)
+    context_start = models.IntegerField(default=0)
+    context_end = models.IntegerField(default=0)
     # Its place among the observation's candidates of this kind.
     position = models.PositiveIntegerField(default=0)
 

@@ -6,12 +6,12 @@ from pydantic import BaseModel, Field, JsonValue, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from memories.extraction.labels import Change
-from memories.vocabulary import About, FactType, Topic
+from memories.vocabulary import HEALTH_TOPICS, About, FactType, Topic
 
 MAX_FACTS = 200
 # For a fact whose type is none of ours. On any other topic it is part of the profile.
 TYPE_BY_TOPIC: dict[str, FactType] = {
-    **dict.fromkeys([Topic.ALLERGY, Topic.MEDICATION, Topic.CONDITION], FactType.SAFETY),
+    **dict.fromkeys(HEALTH_TOPICS, FactType.SAFETY),
     **dict.fromkeys([Topic.FAMILY, Topic.PET, Topic.RELATIONSHIP_STATUS], FactType.RELATIONSHIP),
     **dict.fromkeys([Topic.HOBBY, Topic.LIKE, Topic.DISLIKE, Topic.REPLY_STYLE], FactType.PREFERENCE),
     Topic.DIET: FactType.CONSTRAINT,

@@ -19,7 +19,7 @@ from memories.extraction.statements import (
 from memories.extraction.tagger import tag, windows
 from memories.text.spans import Span
 from memories.text.speech import is_filler, is_question
-from memories.vocabulary import ChatCommand, Role, Topic
+from memories.vocabulary import ChatCommand, Cue, Role, Topic
 
 # The least probability at which a message is obeyed, and at which a role-play begins.
 COMMAND_FROM = 0.65
@@ -119,7 +119,8 @@ def _is_one_voice(tagged: TaggedMessage) -> bool:
 def _with_contexts(statements: Sequence[Statement], text: str) -> Iterator[Statement]:
     for statement in statements:
         span = statement.span
-        others = (one.span for one in statements if not (one.tentative or one.span.overlaps(span)))
+        rivals = (one for one in statements if not one.tentative or one.cue is not Cue.NONE)
+        others = (one.span for one in rivals if not one.span.overlaps(span))
         free = next(gap for gap in Span(0, len(text)).without(others) if gap.overlaps(span)).stripped(text)
         is_short = len(free.of(text).encode()) <= LONGEST_CONTEXT_BYTES
         yield statement if statement.question else replace(statement, context=free if is_short else span)

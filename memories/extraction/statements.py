@@ -4,17 +4,21 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from django.utils import timezone
+
 from memories.extraction.decoding import TaggedMessage, TaggedSpan
 from memories.extraction.encoding import ChatContext
 from memories.extraction.findings import Statement
 from memories.extraction.labels import Act, Change, Mark
 from memories.extraction.tagger import tag
+from memories.text.credentials.mask import MASK
 from memories.text.intent import FIRST_PERSON
 from memories.text.numbers import NUMBER
 from memories.text.sentences import split_sentences
 from memories.text.spans import Span
 from memories.text.speech import is_question
 from memories.text.terms import fold, terms
+from memories.text.times.phrases import find_times
 from memories.vocabulary import OWN, TIES, About, Cue, FactType, Topic
 
 # The least probability of a fact; of a safety fact, which costs more to miss; and of a tentative statement.
@@ -32,8 +36,6 @@ TENTATIVE_FROM = 0.1
 LONGEST_CLAUSE_BYTES = 70
 QUESTION_CHARS = 200
 SPEAKER_CHARS = 40
-# Of an article or a title before a name, which the model may leave unmarked.
-TITLE_CHARS = 4
 # Only so much of a stated fact is read for its labels.
 STATED_CHARS = 600
 
@@ -133,11 +135,10 @@ def _labelled(turn: int, text: str, span: Span, found: TaggedSpan, tagged: Tagge
 
 def _opens_with_another(text: str, found: TaggedSpan, tagged: TaggedMessage) -> bool:
     """Where a clear mention is the statement's subject, it is not about the speaker: "Miso is diabetic"."""
-    opening = Span(found.span.start, found.span.start + TITLE_CHARS + 1)
-    first = next(filter(opening.overlaps, tagged.marks[Mark.MENTION]), None)
+    first = next((mark for mark in tagged.marks[Mark.MENTION] if mark.start <= found.span.start < mark.end), None)
     if first is None or found.about is not About.SELF or found.topic in TIES:
         return False
-    return not FIRST_PERSON.search(fold(" ".join(rest.of(text) for rest in found.span.without([first]))))
+    return not FIRST_PERSON.search(fold(text[first.end : found.span.end]))
 
 
 def _mention(text: str, span: Span, tagged: TaggedMessage) -> str:
@@ -165,10 +166,14 @@ def _lacks_its_cause(statement: Statement) -> bool:
 
 
 def _with_words_before(text: str, span: Span, tagged: TaggedMessage) -> Span:
-    if tagged.acts[Act.QUOTE] >= MAY_QUOTE_FROM:
+    """It stops at another statement, a secret, and a time, which would be read as the allergy's own start or end."""
+    if tagged.acts[Act.PLAIN] < 1 - MAY_QUOTE_FROM:
         return span
-    others = (one.span.end for one in tagged.spans if one.topic is not Topic.ALLERGY and one.span.start < span.start)
-    starts = (clause.start() for clause in _CLAUSE.finditer(text, max(others, default=0), span.start))
+    before = text[: span.start]
+    stops = [one.span.end for one in tagged.spans if one.span.start < span.start]
+    stops += [phrase.span.end for phrase in find_times(before, timezone.now())]
+    stops += [secret.end() for secret in re.finditer(re.escape(MASK), before)]
+    starts = (clause.start() for clause in _CLAUSE.finditer(before, max(stops, default=0)))
     near = (start for start in starts if len(text[start : span.start].encode()) <= LONGEST_CLAUSE_BYTES)
     return Span(next(near, span.start), span.end).stripped(text)
 

@@ -163,7 +163,9 @@ def _by_meaning(
         change := surest_change(assertion, probe, policy.identity.neighbours, classifier)
     ):
         near, relation = change
-        second = _compared(assertion, near, near.nearest, _in_order(assertion, near, near.nearest), relation, policy)
+        known, claim = _in_order(assertion, near, near.nearest)
+        claims = known, replace(claim, text=assertion.context)
+        second = _compared(assertion, near, near.nearest, claims, relation, policy)
         pairings = [second, *(first for first in pairings if first.family != near.family)]
     return pairings
 

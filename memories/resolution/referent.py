@@ -1,14 +1,14 @@
 """Whom a statement is about: the speaker, a known entity or a new one. It takes no lock and writes nothing."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from uuid import UUID
 
 from django.db.models import F, Max, Q, QuerySet
 
 from memories.extraction.session import messages_before
-from memories.knowledge.entities import EMPLOYER, NAMING_FIELDS, NEVER_TRUE, Referent
+from memories.knowledge.entities import NAMING_FIELDS, NEVER_TRUE, Referent
 from memories.knowledge.mentions import MAX_MENTION_CHARS, read_mention
 from memories.knowledge.naming import INDEFINITE, KnownEntity, Naming, holds_key, pattern_of, place_of, same_entities
 from memories.models import Candidate, Entity, Evidence, Family, Mention
@@ -34,7 +34,7 @@ def referent_of(candidate: Candidate) -> Referent | None:
     descriptions = [naming.description for one in known.values() for naming in one.descriptions]
     naming = read_mention(candidate.mention, About(candidate.about), descriptions) if candidate.mention else Naming()
     if naming.name and not naming.description:
-        if _is_speaker(candidate, naming.name) or _is_their_employer(candidate, naming.name, known):
+        if _is_speaker(candidate, naming.name):
             return None
         if _is_of_a_pet(candidate):
             naming = replace(naming, about=About.PET)
@@ -98,13 +98,6 @@ def _is_speaker(candidate: Candidate, name: str) -> bool:
     own = Family.objects.recallable().filter(subject=candidate.subject_id, speaker=candidate.speaker, entity=None)
     named = own.filter(topic=Topic.NAME, about=About.SELF, current_revision__value__iexact=name)
     return candidate.topic not in (*TIES, Topic.NAME) and named.exists()
-
-
-def _is_their_employer(candidate: Candidate, name: str, known: Iterable[Entity]) -> bool:
-    """In "Norvik let me go", the extractor may take the firm for a person."""
-    employers = (alias for entity in known if entity.relation == EMPLOYER for alias in entity.aliases)
-    is_on_work = candidate.topic in (Topic.EMPLOYER, Topic.OCCUPATION) and len(name) > 1
-    return is_on_work and candidate.about == About.OTHER and any(place_of(name, alias) == 0 for alias in employers)
 
 
 def _with_given_name(candidate: Candidate, naming: Naming) -> Naming:

@@ -56,7 +56,11 @@ def _is_somebody_else(assertion: Assertion, near: Neighbour) -> bool:
         return False
     if assertion.cue is Cue.ENDING and {assertion.topic, family.topic} <= set(TIES):
         return False
-    words = list(filter(None, (referent.naming.description, referent.naming.name))) if referent else []
-    if any(place_of(one, near.nearest.revision.text) >= 0 for one in words):
-        return False
-    return bool(words and family.entity_id) or {assertion.topic, family.topic} <= PERSONAL_TOPICS
+    is_personal = {assertion.topic, family.topic} <= PERSONAL_TOPICS
+    if referent is None:
+        return is_personal
+    naming, known = referent.naming, near.nearest.revision.text
+    if place_of(naming.name or naming.description, known) >= 0:
+        # "My friend" may be any of them.
+        return is_personal and not naming.name
+    return is_personal or bool(referent.aliases and family.entity_id)

@@ -199,12 +199,15 @@ def test_a_name_is_a_speaker_only_as_the_label_of_a_line(text, speaker):
         ("no kiwi in it, since I react", None, Act.PLAIN, "no kiwi in it, since I react"),
         ("I row. No kiwi, I react", "I row", Act.PLAIN, "No kiwi, I react"),
         ("so " * 30 + "long, no kiwi, I react", None, Act.PLAIN, "no kiwi, I react"),
+        ("here until tomorrow, no kiwi, I react", None, Act.PLAIN, "no kiwi, I react"),
+        ("pin is [secret], no kiwi, I react", None, Act.PLAIN, "no kiwi, I react"),
         ("no kiwi in it, I react", None, Act.QUOTE, "I react"),
+        ("forget my age, I react", None, Act.FORGET, "I react"),
     ],
 )
 def test_an_allergy_that_names_no_cause_takes_in_the_words_before_it(text, other, act, kept):
     scores = Scores(text, act).span("I react", type=FactType.SAFETY, topic=Topic.ALLERGY)
-    statement = (scores.span(other) if other else scores).statements()[-1]
+    statement = (scores.span(other, topic=Topic.ALLERGY) if other else scores).statements()[-1]
     assert statement.text == statement.span.of(text) == kept
 
 
@@ -237,15 +240,6 @@ def test_a_medicine_is_not_taken_for_the_speakers_name():
     scores = Scores("on Lyrica").span("on Lyrica", type=FactType.SAFETY).mark("Lyrica", Mark.VALUE)
     (statement,) = scores.chances("on Lyrica", "topic", chances).statements()
     assert (statement.topic, statement.side_values) == (Topic.MEDICATION, {})
-
-
-@pytest.mark.parametrize(
-    ("text", "about"),
-    [("tia Lu is deaf", About.OTHER), ("me n Lu are deaf", About.SELF), ("a bit like Lu", About.SELF)],
-)
-def test_a_short_title_does_not_hide_whom_a_statement_opens_with(text, about):
-    (statement,) = Scores(text).span(text, about=About.SELF).mark("Lu", Mark.MENTION).statements()
-    assert statement.about is about
 
 
 def test_one_character_of_a_mention_gains_its_doubtful_neighbour():

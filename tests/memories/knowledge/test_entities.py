@@ -133,12 +133,3 @@ def test_a_sort_of_animal_is_not_taken_for_its_name(hub, llm, relate):
     finds(llm, {"豚鼠叫球球": labels})
     hub.say("豚鼠叫球球")
     assert {name: one["kind"] for name, one in entities(hub).items()} == {"球球": "pet"}
-
-
-def test_the_speakers_employer_is_not_taken_for_a_person(hub, llm, relate):
-    job = {"topic": "employer", "value": "Norvik Marine"}
-    news = {"topic": "occupation", "value": "foreman", "about": "other", "mention": "Norvik"}
-    finds(llm, {"I work at Norvik Marine": job, "Norvik promoted me to foreman": news})
-    hub.say("I work at Norvik Marine", at=JAN)
-    hub.say("Norvik promoted me to foreman", at=FEB)
-    assert (None, "occupation", "foreman") in values(hub)

@@ -16,7 +16,7 @@ HOME = {"topic": Topic.HOME}
 
 @pytest.fixture
 def say(hub, monkeypatch):
-    """`say(message, at, {words: labels})` has the extractor find those statements, with a `mention` if one is given."""
+    """`say(message, at, {words: labels})` has the extractor find those statements, with any `mention` and `value`."""
     read = {}
     monkeypatch.setattr(local_extractor, "tag", lambda text, context: read[text].decode())
 
@@ -24,8 +24,9 @@ def say(hub, monkeypatch):
         scores = read[message] = Scores(message, act)
         for words, labels in statements.items():
             labels = {"topic": Topic.OTHER} | labels
-            if mention := labels.pop("mention", None):
-                scores.mark(mention, Mark.MENTION)
+            for mark in (Mark.MENTION, Mark.VALUE):
+                if marked := labels.pop(mark.name.lower(), None):
+                    scores.mark(marked, mark)
             scores.span(words, **labels)
         hub.say(message, at=at, session=at)
 
@@ -64,6 +65,22 @@ def test_a_statement_is_not_credited_with_the_words_of_another(hub, say, relate)
     say(OLD, JAN, {OLD: {}})
     say(f"i took up darts, {NEW}", MAY, {"i took up darts": {"change": Change.CHANGED}, NEW: {}})
     assert {fact["text"]: fact["revision"] for fact in hub.facts()} == {"i took up darts": 1, NEW: 2}
+
+
+def test_the_end_of_one_item_does_not_retire_a_list(hub, say, relate):
+    known = "i play tennis, golf and chess"
+    relate("chess", "no more", ends=1)
+    say(known, JAN, {known: {"value": "tennis, golf and chess"}})
+    say("i swim now, no more golf", MAY, {"i swim now": {"change": Change.CHANGED}})
+    assert active(hub) == [known, "i swim now"]
+
+
+def test_two_friends_are_told_apart_by_their_names(hub, say, relate):
+    relate("Graz", "Linz", replaces=1)
+    old, new, friend = "my friend Ana lives in Graz", "my friend Bob moved to Linz", HOME | {"about": About.FRIEND}
+    say(old, JAN, {old: friend | {"mention": "my friend Ana"}})
+    say(new, MAY, {new: friend | {"mention": "my friend Bob", "change": Change.CHANGED}})
+    assert active(hub) == [old, new]
 
 
 def test_it_retires_only_the_surest_fact(hub, say, relate):

@@ -22,7 +22,6 @@ MEM0_PATH = re.compile(
     r"/v[123]/(agents|apps|batch|entities|events?|exports|feedback|memories|ping|profiles|runs|stats|summary|users)(/|$)"
 )
 NOT_MEM0 = "No such route. MemoryHub's API is under /api/v1, and its proxies under /openai/v1 and /anthropic/v1"
-UNSUPPORTED = "The id is not one of MemoryHub's, or this is a mem0 route that MemoryHub does not support"
 
 
 def _route(pattern: str, **actions: tuple[Permission | None, Callable[..., object]]) -> URLPattern:
@@ -48,13 +47,8 @@ def _unsupported(request: HttpRequest) -> HttpResponse:
     elif not request.path_info.endswith("/"):
         cause = "No such route: mem0's routes end with a slash"
     else:
-        cause = UNSUPPORTED
+        cause = "The id is not one of MemoryHub's, or this is a mem0 route that MemoryHub does not support"
     return error_response(request, NotFound(cause))
-
-
-def _no_profiles(request: HttpRequest, **entity: str) -> object:
-    """A user's profile lies under the entity's path, and a 405 would tell whoever asks for it to send DELETE."""
-    raise NotFound(UNSUPPORTED)
 
 
 ROUTES = [
@@ -71,7 +65,7 @@ ROUTES = [
     _route("v1/memories/<uuid:id>/history/", GET=(READ, reading.history)),
     _route("v1/batch/", PUT=(WRITE, writing.batch_update), DELETE=(ERASE, deleting.batch_delete)),
     _route("v1/entities/", GET=(READ, entities.entities)),
-    _route("v2/entities/<str:kind>/<path:name>/", GET=(ANY, _no_profiles), DELETE=(ERASE, deleting.delete_entity)),
+    _route("v2/entities/<str:kind>/<path:name>/", DELETE=(ERASE, deleting.delete_entity)),
     _route("v1/feedback/", POST=(READ, writing.feedback)),
 ]
 # The client looks for it under the native API's prefix.

@@ -124,9 +124,3 @@ def test_only_a_route_of_mem0s_is_answered_as_one(hub, path, cause, names_mem0):
     detail = response.json()["detail"]
 
     assert (response.status_code, cause in detail, "mem0" in detail) == (404, True, names_mem0)
-
-
-def test_a_profile_is_not_supported(hub):
-    response = hub.client.get("/v2/entities/user/ada/profile/")
-
-    assert (response.status_code, "does not support" in response.json()["detail"]) == (404, True)

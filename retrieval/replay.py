@@ -24,7 +24,10 @@ class Call:
 def logged_call(logged: LoggedRecall) -> Call:
     """An application's call has `now` at the moment when it was made. The playground's asks about the present."""
     if logged.request is None:
-        raise Conflict("This recall's query is not held")
+        raise Conflict(
+            "This recall's query is not held: it named no known subject, may be on a topic that is never kept, "
+            "or had words that were deleted"
+        )
     given = logged.request
     subjects = [subject.name for subject in logged.subjects]
     request = {name: value for name, value in given.items() if name in RecallRequest.model_fields}

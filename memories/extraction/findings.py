@@ -77,7 +77,7 @@ class Statement:
     speaker: str = ""
     # Too doubtful to be a fact by itself. It counts only where it repeats or changes a known one.
     tentative: bool = False
-    # The span with the words around it that belong to no other statement. None where those may not be the speaker's.
+    # The span with the words around it that belong to no other statement, if they are few and the speaker's own.
     context: Span | None = None
 
 

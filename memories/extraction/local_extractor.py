@@ -123,7 +123,7 @@ def _with_contexts(statements: Sequence[Statement], text: str) -> Iterator[State
         others = (one.span for one in rivals if not one.span.overlaps(span))
         free = next(gap for gap in Span(0, len(text)).without(others) if gap.overlaps(span)).stripped(text)
         is_short = len(free.of(text).encode()) <= LONGEST_CONTEXT_BYTES
-        yield statement if statement.question else replace(statement, context=free if is_short else span)
+        yield replace(statement, context=free) if is_short and not statement.question else statement
 
 
 def _corrects_without_saying_so(text: str, tagged: TaggedMessage, context: ChatContext) -> bool:

@@ -160,7 +160,7 @@ def _by_meaning(
         if not (pairings and pairings[-1].family == near.family and pairings[-1].match in (Match.SAME, Match.WEAKER)):
             pairings.append(_compared(assertion, near, period, claims, relation, policy))
     if needs_second_reading(assertion, pairings) and (
-        change := surest_change(assertion, probe, policy.identity.neighbours, classifier)
+        change := surest_change(assertion, pairings, probe, policy.identity.neighbours, classifier)
     ):
         near, relation = change
         known, claim = _in_order(assertion, near, near.nearest)

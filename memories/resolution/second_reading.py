@@ -32,10 +32,12 @@ def needs_second_reading(assertion: Assertion, pairings: Sequence[Pairing]) -> b
 
 
 def surest_change(
-    assertion: Assertion, probe: Indexable, count: int, classifier: RelationClassifier
+    assertion: Assertion, first: Sequence[Pairing], probe: Indexable, count: int, classifier: RelationClassifier
 ) -> tuple[Neighbour, Relation] | None:
     """The one fact that it retires, if any."""
-    anybodys = closest(replace(assertion, about=""), probe, count)
+    is_the_same_text = assertion.context == assertion.claim.text
+    read = {pairing.family for pairing in first if is_the_same_text}
+    anybodys = [near for near in closest(replace(assertion, about=""), probe, count) if near.family not in read]
     facts = [near for near in anybodys if _may_be_retired(near) and not _is_somebody_else(assertion, near)]
     relations = classifier.classify([FactPair(near.nearest.revision.full_text, assertion.context) for near in facts])
     surest = max(zip(facts, relations, strict=True), key=lambda one: one[1].chance_of(*RETIRING), default=None)

@@ -1,5 +1,6 @@
 """Attributes: the facts that hold, read as named values."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -22,6 +23,8 @@ MAX_VALUE_CHARS = 2000
 LATEST_COUNTS = frozenset({Topic.AGE, Topic.BIRTHDAY, Topic.RELATIONSHIP_STATUS})
 SINGLE_VALUED = LATEST_COUNTS | {Topic.NAME, Topic.HOME, Topic.ORIGIN, Topic.OCCUPATION, Topic.EMPLOYER}
 _BUILT_IN = frozenset(Topic)
+_CLAUSE_END = re.compile(r"[,;:!?。\n]|\.\s")
+_SUFFIX = re.compile(r"(?<=\w)[+#]+")
 
 
 @dataclass(frozen=True)
@@ -135,7 +138,8 @@ def _is_about_the_same_person(row: _Row) -> bool:
 
 
 def _for_each_value(row: _Row) -> Iterator[_Row]:
-    yield row
+    is_refiled = row.topic != row.topic_as_read and row.topic in row.side_values
+    yield row._replace(value=row.side_values[row.topic]) if is_refiled else row
     if not row.key:
         yield from (
             row._replace(topic=name, value=words) for name, words in row.side_values.items() if name != row.topic
@@ -152,7 +156,7 @@ def _holding(slot: list[_Row], topics: dict[UUID, str]) -> Iterator[_Row]:
     """Resolution keeps both of two facts when it is unsure. An attribute is one value, and must not be the old one."""
     seen = set()
     for row in sorted(slot, key=lambda row: (row.valid_from, row.said_at, row.position), reverse=True):
-        words = frozenset(terms(row.value or row.text))
+        words = _words_of(row.value or row.text)
         is_safety = row.type == FactType.SAFETY
         if row.key:
             yield row
@@ -170,13 +174,25 @@ def _holding(slot: list[_Row], topics: dict[UUID, str]) -> Iterator[_Row]:
                 return
 
 
+def _words_of(value: str) -> frozenset[str]:
+    """Search terms alone would not tell C++ from C#, or two values that are all stop words."""
+    return frozenset([*(terms(value) or [fold(value)]), *_SUFFIX.findall(value)])
+
+
+def _is_negated(row: _Row) -> bool:
+    """Of "I don't eat pork", the value alone would say the opposite. Of "No, I live in Leeds", it would not."""
+    if row.topic not in SINGLE_VALUED:
+        return row.topic != Topic.DISLIKE and bool(NEGATION.search(fold(row.text)))
+    text = fold(row.text)
+    before = text[: max(0, text.find(fold(row.value)))]
+    return bool(NEGATION.search(_CLAUSE_END.split(before)[-1]))
+
+
 def _attribute(row: _Row) -> Attribute:
     text = row.text if len(row.text) <= MAX_VALUE_CHARS else row.text[: MAX_VALUE_CHARS - 1] + "…"
-    # Of "I don't eat pork", the value alone would say the opposite.
-    is_negated = row.topic not in (*SINGLE_VALUED, Topic.DISLIKE) and NEGATION.search(fold(text))
     return Attribute(
         name=row.key or row.topic,
-        value=text if row.key or is_negated else row.value or text,
+        value=text if row.key or _is_negated(row) else row.value or text,
         about=EntityRef(row.entity, row.entity_name, row.relation or None) if row.entity else None,
         speaker=row.speaker or row.subject,
         since=at_offset(row.valid_from, row.utc_offset),

@@ -51,7 +51,7 @@ def list_attributes(request: ApiRequest, query: Query[AttributeFilter]) -> HttpR
     by_memory = defaultdict(list)
     for attribute in attributes:
         by_memory[attribute.memory_id].append(attribute)
-    facts, cursor = page_of(Family.objects.filter(pk__in=by_memory).only("created_at"), query)
+    facts, cursor = page_of(Family.objects.filter(subject=subject, pk__in=by_memory).only("created_at"), query)
     return reply(Page([attribute for fact in facts for attribute in by_memory[fact.pk]], cursor))
 
 

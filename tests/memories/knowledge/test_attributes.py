@@ -1,7 +1,8 @@
 import pytest
 
+from memories.history.editing import edit_memory
 from tests.memories.knowledge.test_entities import values
-from tests.support.chat import FEB, JAN, JUN, MAR, fact_with, finds
+from tests.support.chat import FEB, JAN, JUN, MAR, block, fact_with, finds
 
 
 def test_an_attribute_has_its_value_its_start_and_its_memory_now_and_earlier(hub):
@@ -74,3 +75,42 @@ def test_a_pet_that_is_known_by_its_name_alone_is_the_attribute_pet(hub, llm, re
     finds(llm, {named: cat | {"topic": "name", "value": "Olive"}, sort: cat | {"topic": "pet", "value": "cat"}})
     hub.say(named, *[sort] * has_sort)
     assert values(hub) == {("Olive", *attribute) for attribute in wanted}
+
+
+@pytest.mark.parametrize(
+    ("said", "topic", "value", "is_denied"),
+    [
+        ("I don't live in Seattle.", "home", "Seattle", True),
+        ("I am not a nurse.", "occupation", "a nurse", True),
+        ("我不住在杭州。", "home", "杭州", True),
+        ("I am not married.", "relationship_status", "not married", False),
+        ("No, I live in Leeds.", "home", "Leeds", False),
+        ("I am a nurse and not a doctor.", "occupation", "a nurse", False),
+        ("我住在无锡。", "home", "无锡", False),
+    ],
+)
+def test_nor_is_a_value_of_which_one_has_only_one(hub, llm, said, topic, value, is_denied):
+    finds(llm, {said: {"topic": topic, "value": value}})
+    hub.say(said)
+    wanted = said if is_denied else value
+    assert values(hub) == {(None, topic, wanted)} and f'- {topic}: "{wanted}"' in block(hub, "thanks")
+
+
+@pytest.mark.parametrize("names", [("C", "C++", "C#"), ("The Who", "The The")])
+def test_values_that_search_cannot_tell_apart_are_all_given(hub, llm, relate, names):
+    said = {f"I {verb} {name}.": name for verb, name in zip(("love", "enjoy", "adore"), names, strict=False)}
+    finds(llm, {text: {"topic": "like", "value": name} for text, name in said.items()})
+    hub.say(*said)
+    assert values(hub) == {(None, "like", name) for name in names}
+
+
+def test_a_fact_that_is_filed_under_its_other_topic_gives_that_topics_value(hub):
+    hub.say("I am a welder at Siemens.")
+    edit_memory(hub.family(fact_with(hub, "welder")["id"]), topic="employer", actor="operator")
+    assert values(hub) == {(None, "employer", "Siemens")}
+
+
+def test_a_fact_on_no_particular_topic_is_listed_but_heads_no_block(hub, llm):
+    finds(llm, {"My locker is number 52.": {"topic": "other", "value": "number 52"}})
+    hub.say("My locker is number 52.")
+    assert values(hub) == {(None, "other", "number 52")} and block(hub, "thanks") == ""

@@ -176,8 +176,13 @@ def _add_profile_and_rules(draft: _Draft, content: BlockInput, wording: Wording)
         for line, fact in lines:
             # Half a rule or half a value would mislead, so a long one is left to ranking.
             fits = count_tokens(quoted(line.text, 2 * STABLE_TEXT_TOKENS)) <= STABLE_TEXT_TOKENS
-            if fits and draft.add(line, STABLE_TEXT_TOKENS, fact) and line.text != fact.text:
-                draft.abridged.add(fact.id)
+            # A fact has a line for each of its values.
+            is_new = all(fact.id != memory.id for memory in draft.memories)
+            if fits and draft.add(line, STABLE_TEXT_TOKENS, fact if is_new else None):
+                if line.text == fact.text:
+                    draft.abridged.discard(fact.id)
+                elif is_new:
+                    draft.abridged.add(fact.id)
         draft.room += held_back
 
 

@@ -9,6 +9,7 @@ from datetime import datetime
 
 from memories.history.records import EvidenceRecord
 from memories.knowledge.attributes import Attribute
+from memories.knowledge.naming import place_of
 from memories.text.tokens import count_tokens
 from memories.vocabulary import Kind, Role, Status, Topic
 from retrieval.context.wording import STABLE_SECTIONS, Section, Wording
@@ -77,7 +78,8 @@ def attribute_line(attribute: Attribute, memory: Recalled, wording: Wording, *, 
 
 
 def evidence_line(memory: Recalled, evidence: EvidenceRecord, wording: Wording, *, shared: bool) -> Line:
-    prefix = _joined(" ", _mark(memory, wording, terse=True), _date(evidence.observed_at), _speaker(memory, shared))
+    who = _joined(" ", _speaker(memory, shared), _about(memory, wording))
+    prefix = _joined(" ", _mark(memory, wording, terse=True), _date(evidence.observed_at), who)
     return Line(Section.EVIDENCE, evidence.quote, prefix)
 
 
@@ -122,7 +124,7 @@ def _speaker(memory: Recalled, shared: bool) -> str:
 def _about(memory: Recalled, wording: Wording) -> str:
     if (entity := memory.about) is None:
         return ""
-    relation = f" ({_label(entity.relation)})" if entity.relation and entity.relation not in entity.name else ""
+    relation = f" ({_label(entity.relation)})" if entity.relation and place_of(entity.relation, entity.name) < 0 else ""
     return wording.about.format(entity=_label(entity.name) + relation)
 
 

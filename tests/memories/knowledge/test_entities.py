@@ -33,11 +33,12 @@ def test_the_same_in_chinese_with_a_pet(hub):
     assert fact_with(hub, "护士")["about"]["name"] == "安娜", values(hub)
 
 
-def test_somebody_elses_allergy_is_a_safety_fact_printed_with_their_name(hub):
-    hub.say("My son Leo is a keen swimmer.", "He is allergic to peanuts.", session="a")
+@pytest.mark.parametrize("name", ["Leo", "Jason"])
+def test_somebody_elses_allergy_is_a_safety_fact_printed_with_their_name(hub, name):
+    hub.say(f"My son {name} is a keen swimmer.", "He is allergic to peanuts.", session="a")
     assert fact_with(hub, "peanuts")["type"] == "safety"
     (line,) = (line for line in block(hub, "thanks").splitlines() if "peanuts" in line)
-    assert line.startswith("- about Leo (son): ")
+    assert line.startswith(f"- about {name} (son): ")
 
 
 def test_news_under_another_alias_changes_that_persons_fact_and_nobody_elses(hub):

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memories.history.records import EvidenceRecord
+from memories.knowledge.attributes import EntityRef
 from memories.text.context_tag import CONTEXT_TAG, without_context_blocks
 from memories.text.script import Language
 from memories.text.tokens import count_tokens
@@ -174,3 +175,10 @@ def test_a_tools_words_are_marked_whatever_its_name(wording, speaker):
     for material in (BlockInput([], [page]), BlockInput([page], [])):
         (line,) = [line for line in compose(material, wording, 800).text.splitlines() if "CrumbCo" in line]
         assert line.startswith(f"- {wording.tool}")
+
+
+def test_a_quote_says_whom_its_fact_is_about():
+    theo = EntityRef(uuid.uuid4(), "Theo", "son")
+    fact = memory("Theo plays chess.", quote="he plays chess", about=theo)
+    lines = compose(BlockInput([], [fact]), ENGLISH, 800).text.splitlines()
+    assert lines[-2] == '- 2025-03-01 about Theo (son): "he plays chess"'

@@ -64,3 +64,11 @@ def test_a_narrower_scopes_value_hides_the_wider_one(hub):
     hub.state("spaces", key="indent", scope=BILLING)
     assert ["spaces" in line for line in items(context(hub, "thanks", scope=BILLING))] == [True]
     assert ["tabs" in line for line in items(context(hub, "thanks"))] == [True]
+
+
+def test_a_fact_with_a_whole_line_and_a_further_value_is_in_the_block_once(hub):
+    said = "I'm a vegetarian living in Leeds."
+    hub.say(said, at=JAN)
+    reply = context(hub, "Am I a vegetarian?")
+    assert items(reply) == [f'- diet: "{said}" (2025-01-10)', '- home: "Leeds" (2025-01-10)']
+    assert [memory["text"] for memory in reply["memories"]] == [said]

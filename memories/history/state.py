@@ -12,7 +12,7 @@ from django.utils import timezone
 from memories.changes.record import record_changes, record_saving
 from memories.history.abridging import abridge
 from memories.history.questions import follow_questions
-from memories.history.refinements import corrected_refinements
+from memories.history.refinements import corrected_refinements, ever_true
 from memories.history.withdrawal import citations, note_echoes, with_merged, withdrawn
 from memories.jobs.lease import Lease
 from memories.jobs.names import JobName
@@ -84,9 +84,9 @@ def periods_of(family: Family, policy: Policy) -> list[Period]:
         # The words that it has lost no longer date it.
         periods[-1] = replace(periods[-1], start=last.valid_from)
     days = policy.lifecycle.lifetime_days.get(family.type)
-    if days is None or family.pinned or not periods:
-        return periods
-    return timeline(revisions, max(family.last_seen_at, periods[-1].start) + timedelta(days=days))
+    if days is not None and periods and not family.pinned:
+        periods = timeline(revisions, max(family.last_seen_at, periods[-1].start) + timedelta(days=days))
+    return ever_true(periods, revisions)
 
 
 def recompute_disputes(family: Family) -> None:
@@ -151,7 +151,7 @@ def _replacements(cited: Collection[Evidence]) -> defaultdict[UUID | None, list[
         revisions[revision.family_id].append(revision)
     timelines = {family_id: timeline(rows) for family_id, rows in revisions.items()}
     corrected = (one for rows in revisions.values() for one in corrected_refinements(rows))
-    holds_with = {one.vaguer: one.correction for one in corrected if one.still_holds}
+    holds_with = {one.vaguer: one.correction for one in corrected if one.is_by_a_person and one.still_holds}
 
     replaced = {
         row: replaced_at(holds_with.get(row.revision, row.revision), timelines[row.revision.family_id]) for row in cited

@@ -90,7 +90,7 @@ def _withdrawn_texts(fact: Family) -> set[str]:
         chain = chain[1:]
     if not texts:
         return texts
-    vaguer = [one.vaguer for one in corrected_refinements(revisions) if one.was_wrong]
+    vaguer = [one.vaguer for one in corrected_refinements(revisions) if one.is_by_a_person and one.was_wrong]
     holding = (period.revision for one in chain for period in timeline(one.revisions.all()))
     standing = {_wording(revision.text) for revision in holding if revision not in vaguer}
     return {text for text in texts.union(one.text for one in vaguer) if _wording(text) not in standing}

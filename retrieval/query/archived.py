@@ -9,6 +9,7 @@ import numpy as np
 from django.db.models import Case, Q, QuerySet, Value, When
 from numpy.typing import NDArray
 
+from memories.history.refinements import ever_true
 from memories.models import Family, Revision
 from memories.models.family import WITHHELD
 from memories.search import index
@@ -57,7 +58,8 @@ def _likeliest(families: QuerySet[Family], query: Query) -> QuerySet[Family]:
 
 
 def _in_force(family: Family, filters: Filters) -> Revision | None:
-    period = current(timeline(family.revisions.all()), filters.at)
+    revisions = list(family.revisions.all())
+    period = current(ever_true(timeline(revisions), revisions), filters.at)
     end = family.valid_until if period.revision.pk == family.current_revision_id else period.end
     if family.kind == Kind.SEMANTIC:
         begun = period.start <= filters.at

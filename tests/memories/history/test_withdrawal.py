@@ -8,12 +8,14 @@ from lifecycle.export.load import load_export
 from memories.extraction.session import context_turns, messages_before
 from memories.history.abridging import cuts_in
 from memories.history.editing import revert_memory
+from memories.history.records import load_revisions
 from memories.models import Echo, Family, Observation
 from memories.repeats.cuts import blanked, closed_up
+from memories.search import index
 from memories.summaries.working_memory import session_summary, working_memory
 from memories.text.spans import Span
 from tests.memories.summaries.test_summaries import PLACES, turns
-from tests.support.chat import JAN, MAR, assistant, places_showing
+from tests.support.chat import FEB, JAN, MAR, MAY, assistant, places_showing
 from tests.support.deciding import decide, edit, episode_with, profile, shown
 from tests.support.hub import run_jobs
 from tests.support.story import export, texts
@@ -21,6 +23,7 @@ from tests.support.traces import assert_sound, places_holding
 
 ALDER, BIRCH, PASSPORT = "I work at Alder Mills.", "I work at Birch Labs.", "Yesterday I lost my passport."
 ECHO, ADVICE = "Since you work at Alder Mills, take the tram.", "The consulate opens at nine."
+WEAVER = "I work at Alder Mills as a weaver."
 
 
 @pytest.fixture
@@ -244,3 +247,54 @@ def test_correcting_a_refined_fact_withdraws_the_vaguer_words_only_if_it_changes
     assert_sound()
     revert_memory(hub.family(fact), 2, actor="user:olive")
     assert vaguer() == [("active", False)] and ECHO in episodes(hub)
+
+
+@pytest.fixture
+def refined(relate, tell):
+    fact = tell(ALDER, at=JAN, topic="employer", value="Alder Mills")
+    relate(ALDER, WEAVER, refines=1)
+    assert tell(WEAVER, at=MAR, topic="employer", value="Alder Mills") == fact
+    return fact
+
+
+def true_in_february(hub, **options):
+    return [one["text"] for one in hub.recall("Where do I work?", kinds=["semantic"], as_of=FEB, **options)]
+
+
+def test_what_a_corrected_fact_had_refined_was_never_true_either(hub, refined):
+    def attributes():
+        return [one["value"] for one in hub.get("/attributes", subject="ada", as_of=FEB)["items"]]
+
+    edit(hub, refined, text="I work at Alder Mills as a dyer.")
+    assert (true_in_february(hub), attributes()) == ([ALDER], ["Alder Mills"])
+    edit(hub, refined, text="I work at Birch Labs as a dyer.")
+    assert (true_in_february(hub), attributes()) == ([], [])
+    assert [one.retracted for one in load_revisions(hub.family(refined))] == [True, True, True, False]
+
+    revert_memory(hub.family(refined), 2, actor="user:olive")
+    assert (true_in_february(hub), attributes()) == ([ALDER], ["Alder Mills"])
+    assert_sound()
+
+
+@pytest.mark.parametrize(("employer", "left"), [("Birch Labs", []), ("Alder Mills", [ALDER])])
+def test_that_holds_in_the_archive_too(hub, refined, employer, left):
+    edit(hub, refined, text=f"I work at {employer} as a dyer.")
+    Family.objects.filter(pk=refined).update(archived_at=MAY)
+    index.remove([refined])
+    assert true_in_february(hub, include_archived=True) == left
+
+
+@pytest.mark.parametrize(
+    ("said", "topic", "value", "left"),
+    [
+        ("I misspoke, I work at Birch Labs.", "employer", "Birch Labs", []),
+        ("I misspoke, I work as a dyer.", "occupation", "dyer", [ALDER]),
+    ],
+)
+def test_a_correction_in_the_chat_reaches_it_by_another_value_on_its_topic(
+    hub, relate, tell, refined, said, topic, value, left
+):
+    relate(WEAVER, said, corrects=1)
+    assert tell(said, at=MAY, topic=topic, value=value, change="corrected") == refined
+    assert hub.family(refined).current_revision.corrects == 2
+    assert true_in_february(hub) == left

@@ -2,21 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import timedelta
 from itertools import islice
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
 from memories.extraction.findings import Reason, Turn
+from memories.ingest.chats import UNNAMED_SESSION_GAP
 from memories.models import Candidate, Evidence, Observation
 from memories.models.evidence import OF_ABRIDGED_EPISODE
 from memories.parts import Part
 from memories.vocabulary import Form, Kind, Role
 
 EARLIER_TURNS = 12
-# Messages that name no session count as one chat while they are this close.
-UNNAMED_SESSION_GAP = timedelta(minutes=30)
 # Of an earlier turn, only its two ends are read.
 END_CHARS = 800
 

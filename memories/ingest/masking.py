@@ -13,7 +13,7 @@ from memories.inputs import MAX_IDENTIFIER_LENGTH, MAX_SCOPE_KEYS
 from memories.parts import Part
 from memories.policy import Policy
 from memories.text.context_tag import without_context_blocks
-from memories.text.credentials.answers import mask_answer
+from memories.text.credentials.answers import bare_answer, mask_answer
 from memories.text.credentials.mask import MASK, is_secret_name, mask_credentials
 from memories.vocabulary import Role
 
@@ -21,7 +21,7 @@ ROLE_ALIASES = {"developer": Role.SYSTEM, "function": Role.TOOL}
 
 
 def parts_of(given: ObservationInput) -> list[Part]:
-    """The parts as they are stored."""
+    """The parts as they are stored, unless the first answers an earlier observation's request for a password."""
     return with_answers_masked(parts_masked_alone(given))
 
 
@@ -33,6 +33,12 @@ def with_answers_masked(parts: Sequence[Part]) -> list[Part]:
         if (before.role, before.speaker) != (part.role, part.speaker):
             result[place] = replace(part, text=mask_answer(before.text, part.text))
     return result
+
+
+def opens_with_bare_answer(parts: Sequence[Part]) -> bool:
+    """Whether its masking depends on a message that was not sent with it."""
+    first = next((part for part in parts if part.role in (Role.USER, Role.ASSISTANT)), None)
+    return first is not None and bare_answer(first.text) is not None
 
 
 def parts_masked_alone(given: ObservationInput) -> list[Part]:

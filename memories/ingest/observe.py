@@ -14,7 +14,8 @@ from memories.database.cluster import until_committed
 from memories.database.scope import subject_scope
 from memories.errors import Blocked, Conflict
 from memories.fingerprints import fingerprint, keyed_hash
-from memories.ingest.masking import masked, parts_masked_alone, scope_of, with_answers_masked
+from memories.ingest.chats import last_spoken_before
+from memories.ingest.masking import masked, opens_with_bare_answer, parts_masked_alone, scope_of, with_answers_masked
 from memories.ingest.resent import new_places
 from memories.ingest.schemas import ObservationInput
 from memories.ingest.subjects import lock_or_create
@@ -126,10 +127,12 @@ def build_observation(project: Project, given: ObservationInput, origin: Origin,
 
 
 def _save(observation: Observation, subject_name: str, may_repeat: bool) -> None:
-    # A question may be history that is left out, and history is known by its words from before this masking.
-    sent = kept = with_answers_masked(observation.parts)
-    speakers = {part.speaker for part in sent} - {""}
+    parts = observation.parts
+    speakers = {part.speaker for part in parts} - {""}
     observation.subject_id = hold_subject(observation.project, subject_name, speakers)
+    asked = last_spoken_before(observation) if opens_with_bare_answer(parts) else None
+    # A question may be history that is left out, and history is known by its words from before this masking.
+    sent = kept = with_answers_masked([asked, *parts])[1:] if asked else with_answers_masked(parts)
     if may_repeat:
         with subject_scope(observation.subject_id):
             kept = [sent[place] for place in new_places(observation)]

@@ -31,14 +31,18 @@ _ANSWER = re.compile(
 _EVASIONS = frozenset({"forgot", "dunno", "idk", "unsure", "don't", "can't", "skip", "later", "wait", "cancel", "n/a"})
 
 
+def bare_answer(text: str) -> re.Match[str] | None:
+    """A match if the text is one word or quotation, which a question before it could show to be a password."""
+    found = _ANSWER.fullmatch(text)
+    return found if found and not _is_remark((found["quoted"] or found["word"]).rstrip(".!?")) else None
+
+
 def mask_answer(before: str, answer: str) -> str:
     """The answer, with MASK for its one word or quotation if the message before it asks for a password."""
-    if not (found := _ANSWER.fullmatch(answer)):
+    if not (found := bare_answer(answer)):
         return answer
     group = "quoted" if found["quoted"] else "word"
     value, question = found[group], _last_question(before)
-    if _is_remark(value.rstrip(".!?")):
-        return answer
     if _ASKS_FOR_ONE.search(question) or (looks_secret(value) and _NAMES_ONE.search(question)):
         return answer[: found.start(group)] + MASK + answer[found.end(group) :]
     return answer

@@ -100,8 +100,8 @@ WIFI = [user("Write a note for my guests."), assistant("What is your wifi passwo
 
 @pytest.mark.parametrize(
     "requests",
-    [[WIFI], [WIFI[:2], WIFI[:3], WIFI], [WIFI[:4], WIFI[2:]]],
-    ids=["at once", "the question is history", "a window without the question"],
+    [[WIFI], [WIFI[:2], WIFI[:3], WIFI], [WIFI[:4], WIFI[2:]], [WIFI[:2], WIFI[2:4], WIFI]],
+    ids=["at once", "the question is history", "a window without the question", "a turn at a time"],
 )
 def test_a_password_that_answers_a_question_is_masked_and_still_known_as_history(hub, requests):
     for messages in requests:
@@ -110,12 +110,31 @@ def test_a_password_that_answers_a_question_is_masked_and_still_known_as_history
     assert places_holding("zorblax") == set()
 
 
-def test_an_answer_that_came_without_its_question_is_known_as_history_beside_it(hub):
-    for messages in (WIFI[:2], WIFI[2:4], WIFI):
-        hub.send(session="chat", messages=messages)
-    assert len(stored()) == len(WIFI)
+@pytest.mark.parametrize(
+    ("asked_in", "answered_in", "kept"),
+    [
+        ({}, {}, "[secret]"),
+        ({"session": "chat"}, {"session": "other"}, "zorblax"),
+        ({"session": "chat", "subject": "bo"}, {"session": "chat"}, "zorblax"),
+    ],
+)
+def test_a_question_in_an_earlier_write_counts_within_its_chat(hub, asked_in, answered_in, kept):
+    hub.send(messages=WIFI[:2], **asked_in)
+    hub.send(messages=[{"role": "system", "content": "Be brief."}, WIFI[2]], **answered_in)
+    assert stored()[-1] == kept
+
+
+def test_a_question_that_was_answered_masks_no_later_word(hub):
+    for message in (*WIFI[:4], user("Linz")):
+        hub.send(session="chat", messages=[message])
+    assert stored()[2:] == ["[secret]", WIFI[3]["content"], "Linz"]
 
 
 def test_a_batch_masks_an_answer_too(hub):
     hub.post("/observations/batch", {"observations": [{"subject": "ada", "messages": WIFI[1:3]}]})
+    assert stored()[-1] == "[secret]"
+
+
+def test_a_batch_masks_an_answer_to_its_earlier_observation(hub):
+    hub.post("/observations/batch", {"observations": [{"subject": "ada", "messages": [one]} for one in WIFI[1:3]]})
     assert stored()[-1] == "[secret]"

@@ -43,17 +43,33 @@ class LocalExtractor:
         findings: list[Finding] = []
         # By speaker, the message that began a role-play that is still going on.
         openers: dict[str, str] = {}
+        # The speakers whose previous message left one.
+        just_left: set[str] = set()
         for number, turn in enumerate(turns):
             in_role_play = turn.in_role_play
             if turn.may_state_facts:
-                found = list(_read(number, turn, _context(turns[:number], turn, openers.get(turn.speaker, ""))))
+                context = _context(turns[:number], turn, openers.get(turn.speaker, ""))
+                if turn.speaker in just_left and _is_in_doubt_of_a_game(turn, context):
+                    context = ChatContext()
+                found = list(_read(number, turn, context))
                 in_role_play = any(isinstance(one, Skipped) and one.reason is Reason.ROLE_PLAY for one in found)
                 findings += found
             if in_role_play:
                 openers.setdefault(turn.speaker, turn.text)
+                just_left.discard(turn.speaker)
             elif turn.role is Role.USER and not is_filler(turn.text):
-                openers.pop(turn.speaker, None)
+                just_left.discard(turn.speaker)
+                if openers.pop(turn.speaker, None) is not None:
+                    just_left.add(turn.speaker)
         return findings
+
+
+def _is_in_doubt_of_a_game(turn: Turn, context: ChatContext) -> bool:
+    """The words that end a game speak of one, and so can look like the start of another to the message after them."""
+    if context.document or is_filler(turn.text):
+        return False
+    opening = tag(turn.head or next(windows(turn.text)).of(turn.text), context)
+    return ROLE_PLAY_FROM <= opening.acts[Act.ROLEPLAY] < ROLE_PLAY_GOES_ON_FROM
 
 
 def _context(earlier: Sequence[Turn], turn: Turn, opener: str) -> ChatContext:

@@ -96,6 +96,21 @@ def test_role_play_gives_no_fact_until_the_speaker_steps_out_of_it(hub):
     assert holds(hub, "pharmacist")
 
 
+@pytest.mark.parametrize("stop", ["stop the role-play", "ok enough roleplay"])
+def test_the_words_that_end_a_role_play_do_not_begin_another(hub, stop):
+    turns = [
+        ("Let's role-play: I am a wizard and you are my apprentice.", "Yes, master! What shall we do?"),
+        ("I live in a tower on Dragon Mountain.", "A fine tower, master."),
+        (stop, "Okay."),
+        ("I am a nurse.", "Noted."),
+        ("New game: pretend that I am a pirate captain and you are my first mate.", "Aye, captain!"),
+        ("I live on a ship called the Black Gull.", "A fine ship, captain."),
+    ]
+    for said, reply in turns:
+        hub.observe(messages=[user(said), assistant(reply)], session="game")
+    assert holds(hub, "nurse")
+
+
 def test_each_line_of_a_group_chat_in_one_message_has_its_own_speaker(hub):
     hub.say("Ilse: I live in Bremen.", at=JAN)
     hub.say("Marco: I moved to Genoa.", at=FEB)

@@ -34,18 +34,27 @@ _EVASIONS = frozenset({"forgot", "dunno", "idk", "unsure", "don't", "can't", "sk
 def bare_answer(text: str) -> re.Match[str] | None:
     """A match if the text is one word or quotation, which a question before it could show to be a password."""
     found = _ANSWER.fullmatch(text)
-    return found if found and not _is_remark((found["quoted"] or found["word"]).rstrip(".!?")) else None
+    return found if found and not _is_remark(found[_group(found)].rstrip(".!?")) else None
 
 
 def mask_answer(before: str, answer: str) -> str:
     """The answer, with MASK for its one word or quotation if the message before it asks for a password."""
     if not (found := bare_answer(answer)):
         return answer
-    group = "quoted" if found["quoted"] else "word"
-    value, question = found[group], _last_question(before)
-    if _ASKS_FOR_ONE.search(question) or (looks_secret(value) and _NAMES_ONE.search(question)):
-        return answer[: found.start(group)] + MASK + answer[found.end(group) :]
-    return answer
+    question = _last_question(before)
+    is_asked = _ASKS_FOR_ONE.search(question) or (looks_secret(found[_group(found)]) and _NAMES_ONE.search(question))
+    return as_if_asked(answer) if is_asked else answer
+
+
+def as_if_asked(answer: str) -> str:
+    """How the text is stored where it answers a request for a password."""
+    if not (found := bare_answer(answer)):
+        return answer
+    return answer[: found.start(_group(found))] + MASK + answer[found.end(_group(found)) :]
+
+
+def _group(found: re.Match[str]) -> str:
+    return "quoted" if found["quoted"] else "word"
 
 
 def _last_question(text: str) -> str:

@@ -1,7 +1,7 @@
 """A chat's history: replacing it with a summary and its last messages, and not recalling what it already says."""
 
 from collections.abc import Iterable, Sequence
-from itertools import groupby
+from itertools import groupby, takewhile
 from uuid import UUID
 
 from django.db.models import Func, IntegerField, Sum
@@ -9,7 +9,8 @@ from django.db.models import Func, IntegerField, Sum
 from memories.models import Candidate, Observation, Project, Subject
 from memories.summaries.working_memory import latest_messages, working_memory
 from memories.text.context_tag import without_context_blocks
-from memories.text.credentials.mask import mask_credentials
+from memories.text.credentials.answers import as_if_asked, bare_answer, mask_answer
+from memories.text.credentials.mask import MASK, mask_credentials
 from memories.text.tokens import count_tokens
 from memories.vocabulary import Kind, Role
 from memoryhub.integrations.messages import INSTRUCTIONS
@@ -67,12 +68,25 @@ def last_question(project: Project, subject: str, session: str) -> str:
     return next((part.text for part in reversed(parts) if part.role == Role.USER), "")
 
 
+def without_password(query: str, messages: Sequence[Message], project: Project, subject: str, session: str) -> str:
+    """The user's words as a query. The recall log could not tell a bare password without its question."""
+    if not bare_answer(query):
+        return query
+    earlier = [(role_of(message), text_of(message)) for message in messages[: turn_start(messages)]]
+    if all(role != "assistant" for role, _ in earlier) and (found := Subject.objects.called(project, subject).first()):
+        earlier = [(part.role or "", part.text) for part in latest_messages(found, session, WINDOW_MESSAGES)]
+    # In a retry, the answer is stored already.
+    since = takewhile(lambda one: one[0] != "user" or MASK in one[1], reversed(earlier))
+    return as_if_asked(query) if any(mask_answer(text, query) != query for _, text in since) else query
+
+
 def last_other_turn(project: Project, subject: str, session: str, asked: Sequence[Message]) -> str:
     """The id of the session's latest observation in which the user said something else than this."""
-    words = _squeezed(text_of(message) for message in asked if role_of(message) == "user")
+    said = [text_of(message) for message in asked if role_of(message) == "user"]
+    same = ("", _squeezed(said), _squeezed(map(as_if_asked, said)))
     stored = Observation.objects.in_project(project).filter(subject__name=subject, session=session)
     for observation in stored.order_by("-observed_at", "-received_at").only("content")[:RETRIES_READ]:
-        if _squeezed(part.text for part in observation.parts if part.role == Role.USER) not in ("", words):
+        if _squeezed(part.text for part in observation.parts if part.role == Role.USER) not in same:
             return str(observation.pk)
     return ""
 

@@ -33,7 +33,14 @@ from memoryhub.integrations.proxy.chat import (
     storable_json,
     text_of,
 )
-from memoryhub.integrations.proxy.history import block_budget, episodes_in, last_other_turn, last_question, shortened
+from memoryhub.integrations.proxy.history import (
+    block_budget,
+    episodes_in,
+    last_other_turn,
+    last_question,
+    shortened,
+    without_password,
+)
 from memoryhub.ops.logs import request_id
 from retrieval.context.build import build_context
 from retrieval.context.lines import quoted
@@ -117,8 +124,10 @@ class ProxiedTurn:
         """The part for the system prompt, and the part that follows the history."""
         said = [message for message in self._messages if message.get("role") == "user"]
         query = next(filter(None, (without_context_blocks(text_of(message)) for message in reversed(said))), "")
+        subject, session = self._options.subject or "", self._options.session or ""
+        query = without_password(query, self._messages, self._project, subject, session)
         if not query and self._chat.thread:
-            query = last_question(self._project, self._options.subject or "", self._options.session or "")
+            query = last_question(self._project, subject, session)
         if not query:
             return "", ""
         if len(query) > MAX_QUERY_LENGTH:
@@ -128,7 +137,7 @@ class ProxiedTurn:
         # The block's own, shortened summary is for a caller that sends no history and has not asked for ours.
         if self._options.history == "replace" or self._has_history:
             request["kinds"] = [Kind.EPISODIC, Kind.SEMANTIC]
-            request["exclude"] = episodes_in(sent, self._project, request["subject"], request["session"] or "")
+            request["exclude"] = episodes_in(sent, self._project, subject, session)
         budget = self._options.max_tokens or block_budget(self._messages, sent)
         context = build_context(
             self._project,

@@ -123,6 +123,24 @@ def test_without_history_the_same_words_are_a_retry_only_until_others_are_said(a
     assert [text for role, text in observed() if role == "user"] == ["Next card.", "Shuffle them.", "Next card."]
 
 
+@pytest.mark.parametrize(("answer", "masked"), [("tangerine", "[secret]"), ('It is "blue moon"', 'It is "[secret]"')])
+@pytest.mark.parametrize("resends", [True, False])
+def test_a_bare_password_is_neither_stored_nor_logged_even_in_a_retry(
+    ask, gpt, user, upstream, observed, api, answer, masked, resends
+):
+    opening, question = "I cannot get into my router.", {"role": "assistant", "content": "What is your password?"}
+    upstream.say(question["content"])
+    ask(opening)
+    for _ in range(2):
+        upstream.say("Try again now.")
+        messages = [*[{"role": "user", "content": opening}, question] * resends, {"role": "user", "content": answer}]
+        reply = gpt.chat.completions.with_raw_response.create(model="scripted", messages=messages, user=user)
+        assert upstream.prompt[-1]["content"] == answer
+        logged = api.get(f"/recalls/{reply.headers['X-MemoryHub-Recall-Id']}").json()
+        assert logged["request"]["query"] == masked
+    assert [text for role, text in observed() if role == "user"] == [opening, masked]
+
+
 def test_tool_calls_and_content_parts_pass_through_and_are_stored_once(ask, upstream, observed):
     picture = {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}
     question = {"role": "user", "content": [{"type": "text", "text": "Is it raining here?"}, picture]}

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from django.db.models import Case, Q, When
 
-from memories.knowledge.attributes import Attribute, facts_in_force, read_attributes
+from memories.knowledge.attributes import SINGLE_VALUED, Attribute, facts_in_force, read_attributes
 from memories.search.scan import Filters
 from memories.vocabulary import PASSING_TYPES, FactType, Kind, Topic
 from retrieval.results.standing import is_at_work
@@ -35,7 +35,24 @@ def profile_attributes(filters: Filters) -> list[Attribute]:
         facts = facts.filter(family__type__in=filters.types)
     place = Case(*(When(family__topic=topic, then=at) for at, topic in enumerate(topics)), default=len(topics))
     attributes = read_attributes(facts.order_by(place, "-valid_from", "family"), FACTS_READ)
-    return list(_fewest(attributes))[:MAX_ATTRIBUTES]
+    return list(_fewest(_still_holding(attributes, filters)))[:MAX_ATTRIBUTES]
+
+
+def _still_holding(attributes: list[Attribute], filters: Filters) -> list[Attribute]:
+    """A fact outside the profile may have the newer value, as "I'm 35 and diabetic" has."""
+    if not any(attribute.name in SINGLE_VALUED for attribute in attributes):
+        return attributes
+    facts = facts_in_force(filters.subject_ids, filters.at).filter(
+        Q(family__topic__in=SINGLE_VALUED) | ~Q(revision__side_values={}),
+        filters.criteria.condition("family__metadata", "revision"),
+        family__entity=None,
+        family__key="",
+        family__scope__contained_by=filters.scope,
+    )
+    newest = read_attributes(facts.order_by("-valid_from", "family"), FACTS_READ)
+    filled = {(one.speaker, one.name) for one in newest if one.name in SINGLE_VALUED}
+    holding = {(one.memory_id, one.name) for one in newest}
+    return [one for one in attributes if (one.speaker, one.name) not in filled or (one.memory_id, one.name) in holding]
 
 
 def _fewest(attributes: list[Attribute]) -> Iterable[Attribute]:

@@ -72,3 +72,10 @@ def test_a_fact_with_a_whole_line_and_a_further_value_is_in_the_block_once(hub):
     reply = context(hub, "Am I a vegetarian?")
     assert items(reply) == [f'- diet: "{said}" (2025-01-10)', '- home: "Leeds" (2025-01-10)']
     assert [memory["text"] for memory in reply["memories"]] == [said]
+
+
+def test_a_value_that_a_fact_outside_the_profile_has_overtaken_is_left_out(hub, relate):
+    hub.say("I'm 34.", "I live in Graz.", at=JAN)
+    hub.say("I'm 35 and diabetic.", at=FEB)
+
+    assert [line.split('"')[1] for line in items(context(hub, "thanks"))] == ["Graz", "I'm 35 and diabetic."]

@@ -34,7 +34,8 @@ def read_runbook(text: str) -> Runbook | None:
     """None where the text holds no numbered list."""
     for listed in numbered_lists(text)[:1]:
         title = _VERSION_NUMBER.sub("", text[: listed.title.end])
-        steps = tuple(" ".join(step.of(text).casefold().split()).rstrip(".。") for step in listed.steps)
+        # Case counts in a step, since a command's -d is not its -D.
+        steps = tuple(" ".join(step.of(text).split()).rstrip(".。") for step in listed.steps)
         return Runbook(steps, frozenset(terms(title)), frozenset(terms(" ".join(steps))))
     return None
 

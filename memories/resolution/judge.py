@@ -116,11 +116,12 @@ def _heir(merged: Family) -> Family | None:
 
 
 def _saying(near: Neighbour, assertion: Assertion) -> Period | None:
-    """The period next to the statement that has its very words; for a key, their case and its stated end too."""
+    """The period next to the statement that has its very words; for a key or steps, their case and end too."""
+    is_literal = assertion.key or assertion.type == FactType.PROCEDURE
     for period in near.periods:
         known = period.revision
         exactly = (known.text, known.valid_until) == (assertion.text, assertion.valid_until)
-        if exactly if assertion.key else known.full_text.casefold() == assertion.claim.text.casefold():
+        if exactly if is_literal else known.full_text.casefold() == assertion.claim.text.casefold():
             return period
     return None
 

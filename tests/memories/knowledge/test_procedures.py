@@ -30,7 +30,8 @@ def in_order(text, steps=STEPS):
 @pytest.mark.parametrize(
     ("later", "expected"),
     [
-        (runbook().upper(), Kinship.SAME),
+        (runbook("HOW TO RELEASE THE BILLING SERVICE", [step.rstrip(".") for step in STEPS]), Kinship.SAME),
+        (runbook().upper(), Kinship.VERSION),
         (runbook(steps=CHANGED), Kinship.VERSION),
         (runbook(steps=STEPS[::-1]), Kinship.VERSION),
         (runbook("How to release the billing service, updated (v2):", CHANGED), Kinship.VERSION),
@@ -51,6 +52,14 @@ def test_a_runbook_is_one_procedure_that_is_recalled_whole(hub, sent):
     assert [(fact["type"], fact["text"]) for fact in hub.facts()] == [("procedure", runbook())]
     query = "how do I release billing again?"
     assert in_order(hub.recall(query)[0]["text"]) and in_order(block(hub, query))
+
+
+def test_a_runbook_whose_command_changes_only_in_case_is_a_new_version(hub):
+    first, second = (runbook(steps=[*STEPS, f"Run git branch {flag} release."]) for flag in ("-d", "-D"))
+    hub.observe(text=first, observed_at=JAN)
+    hub.observe(text=second, observed_at=FEB)
+
+    assert [fact["text"] for fact in hub.facts()] == [second]
 
 
 def test_a_chinese_runbook(hub):

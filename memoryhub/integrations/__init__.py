@@ -1,4 +1,4 @@
 """Entry points for existing clients and files: the mem0 API, the OpenAI proxy, MCP and imports.
 
-Start with `proxy.views.chat_completions`.
+Start with `proxy.views.converse`.
 """

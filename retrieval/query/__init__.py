@@ -1,4 +1,4 @@
-"""Analyses a query, and scans the memories that it may return.
+"""Analyses a query, and plans its search.
 
 Start with `plan.plan_search`.
 """

@@ -77,7 +77,7 @@ def test_the_leaders_get_the_signals_of_the_exact_scan(hub):
         assert texts(staged["memories"]) == texts(exact["memories"]) != []
     staged, exact = (ask(hub, "Which locker did Ines put the spare oboe in?", limit=2) for ask in (explained, exactly))
     for ours, theirs in zip(staged["trace"]["scores"], exact["trace"]["scores"], strict=True):
-        pooled = {"link": 0, "distinctness": 0, "update": 0}
+        pooled = {"link": 0, "update": 0}
         assert ours["shares"] | pooled == pytest.approx(theirs["shares"] | pooled, abs=0.002)
 
 

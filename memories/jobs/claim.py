@@ -12,7 +12,7 @@ from django.utils import timezone
 from memories.database.cluster import has_citus
 from memories.jobs.lease import Lease
 from memories.jobs.names import JobName
-from memories.models import Job, Project, QueueName, Subject
+from memories.models import Job, JobState, Project, QueueName, Subject
 from memories.sql import columns_of, fetch, instances
 
 # Two of these at once on one subject would void each other's judgements, and run the models again.
@@ -24,6 +24,16 @@ _DUE = """
     AND fairness_key <> ALL(%(passed_by)s::bigint[])
 """
 _FIRST = "ORDER BY project_id, fairness_key, id LIMIT 1 FOR UPDATE SKIP LOCKED"
+# A job that another worker is claiming at this moment is skipped, but does not make its subject busy yet.
+# The row comparison suits only the index `job_waiting`. With equalities, stale statistics can choose another.
+_OVERTAKES = """
+    CASE WHEN job.name = ANY(%(judging)s::varchar[]) THEN job.id > (
+        SELECT id FROM memories_job WHERE state = 'waiting' AND due_at <= %(now)s
+        AND name = ANY(%(names)s::varchar[]) AND name = ANY(%(judging)s::varchar[])
+        AND (queue, project_id, fairness_key) >= (job.queue, job.project_id, job.fairness_key)
+        ORDER BY queue, project_id, fairness_key, id LIMIT 1
+    ) END
+"""
 # Each choice is read only if those before it found nothing.
 _CLAIM = f"""
     WITH busy AS (
@@ -47,7 +57,7 @@ _CLAIM = f"""
         )
         RETURNING *
     )
-    SELECT {columns_of(job=Job, project=Project)} {{more}} FROM job
+    SELECT {_OVERTAKES}, {columns_of(job=Job, project=Project)} {{more}} FROM job
     JOIN memories_project project ON project.id = job.project_id {{join}}
 """
 # On a cluster the subject lies on another node, which may be down. `Lease.begin` reads it from there.
@@ -86,8 +96,14 @@ def claim(queue: QueueName, names: Collection[str], except_keys: Collection[int]
     statement, models = (_CLAIM_ALONE, ()) if has_citus() else (_CLAIM_WITH_SUBJECT, (Subject,))
     if not (rows := fetch(statement, values)):
         return None
-    job, job.project, *subject = instances(rows[0], Job, Project, *models)
+    overtakes, *columns = rows[0]
+    job, job.project, *subject = instances(columns, Job, Project, *models)
     if any(subject):
         job.subject = subject[0]
+    lease = Lease(job, is_first_run=job.started_at == values["now"])
+    if overtakes:
+        started_at = None if lease.is_first_run else job.started_at
+        lease.row.update(state=JobState.WAITING, attempts=job.attempts - 1, lease_until=None, started_at=started_at)
+        return claim(queue, names, [*except_keys, job.fairness_key])
     served.project, served.fairness_keys[job.project_id] = job.project_id, job.fairness_key
-    return Lease(job, is_first_run=job.started_at == values["now"])
+    return lease

@@ -1,8 +1,10 @@
 import time
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from types import SimpleNamespace
 
 import pytest
+from django.db import connection, transaction
 from django.db.models import F
 from django.utils import timezone
 
@@ -219,3 +221,23 @@ def test_a_step_that_outlasts_its_lease_renews_it_before_recovery_can_look(hub, 
     run_recovery()
 
     assert Job.objects.get().state == "running"
+
+
+@pytest.mark.django_db(transaction=True)
+def test_two_workers_that_claim_at_the_same_moment_take_different_subjects(project):
+    def claim_elsewhere():
+        try:
+            return list(iter(lambda: claim(QueueName.BULK, list(JobName)), None))
+        finally:
+            connection.close()
+
+    for name in ("ada", "bo"):
+        subject = Subject.objects.create(project=project, name=name)
+        for number in range(2):
+            enqueue(JobName.FACTS, QueueName.BULK, subject, args={"number": number})
+    with ThreadPoolExecutor(1) as pool, transaction.atomic():
+        leases = [claim(QueueName.BULK, list(JobName)), *pool.submit(claim_elsewhere).result()]
+
+    assert sorted((lease.subject.name, lease.job.args["number"]) for lease in leases) == [("ada", 0), ("bo", 0)]
+    later = Job.objects.filter(args__number=1).values_list("state", "attempts", "started_at")
+    assert list(later) == [("waiting", 0, None)] * 2

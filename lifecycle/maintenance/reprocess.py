@@ -106,11 +106,16 @@ def _reprocess(lease: Lease, subject: Subject) -> None:
         lease.note(subject=subject.pk, after=None)
     while batch := list((facts.filter(pk__gt=after) if (after := lease.job.args.get("after")) else facts)[:BATCH_SIZE]):
         statements = {fact.pk: list(_read_again(fact, get_extractor(policy=project.policy))) for fact in batch}
-        with lease.step(after=str(batch[-1].pk)), locked(subject.pk):
+        kept = {}
+        with lease.step(), locked(subject.pk):
             for fact in facts.filter(current_revision__in=[one.current_revision_id for one in batch]):
                 # Dropping an earlier one may have changed it.
                 fact.refresh_from_db()
-                _keep_or_drop(subject, fact, statements[fact.pk])
+                if statement := _keep_or_drop(subject, fact, statements[fact.pk]):
+                    kept[fact.pk] = statement
+        for fact in subject.families.filter(pk__in=kept, entity=None).order_by("pk"):
+            _find_entity(lease, fact, kept[fact.pk])
+        lease.note(after=str(batch[-1].pk))
         lease.yield_to_others()
     with lease.step(subject=subject.pk + 1, forming=subject.pk, after=None):
         reform(reformable(project, subject.name))
@@ -150,14 +155,17 @@ def _read_again(fact: Family, extractor: FactExtractor) -> Iterator[Statement]:
                 yield found
 
 
-def _keep_or_drop(subject: Subject, fact: Family, statements: list[Statement]) -> None:
-    """Keep an undisputed, unrevised fact that the model confirms, or a safety fact that it finds. Drop the rest."""
+def _keep_or_drop(subject: Subject, fact: Family, statements: list[Statement]) -> Statement | None:
+    """Keep an undisputed, unrevised fact that the model confirms, or a safety fact that it finds. Drop the rest.
+
+    Returns the model's reading of a fact that is kept.
+    """
     is_plain = not fact.disputed and fact.revisions.count() == 1
     statements = [one for one in statements if one.speaker in ("", fact.speaker)]
     is_confirmed = len(statements) > 0 and all(one.cue is Cue.NONE and not one.tentative for one in statements)
     if not ((is_plain and is_confirmed) or (fact.type == FactType.SAFETY and statements)):
         _drop(subject, fact)
-        return
+        return None
     fact.topic, fact.about, fact.type = (
         statements[0].topic,
         statements[0].about,
@@ -169,9 +177,17 @@ def _keep_or_drop(subject: Subject, fact: Family, statements: list[Statement]) -
         revision.value, revision.value_holds = read.value, read.value_holds
         revision.side_values = values_in(revision.text, read.side_values)
         store_again(revision)
-    if fact.entity_id is None and (referent := referent_of(_as_candidate(fact, statements[0]))):
-        attach(fact, referent)
     recompute_state(fact)
+    return read
+
+
+def _find_entity(lease: Lease, fact: Family, statement: Statement) -> None:
+    """A step for each fact: the embedder reads its mention outside the lock, and the next may mean the same entity."""
+    if referent := referent_of(_as_candidate(fact, statement)):
+        with lease.step(), locked(fact.subject_id):
+            for unchanged in Family.objects.filter(pk=fact.pk, current_revision=fact.current_revision_id, entity=None):
+                attach(unchanged, referent)
+                recompute_state(unchanged)
 
 
 def _as_candidate(fact: Family, statement: Statement) -> Candidate:

@@ -5,6 +5,7 @@ from uuid import UUID
 
 import pytest
 from django.core.management import CommandError, call_command
+from django.db import connection
 from django.utils import timezone
 
 from lifecycle.export.load import load_export
@@ -12,6 +13,7 @@ from lifecycle.maintenance import reprocess as reprocessing
 from lifecycle.maintenance.retention import purge_observations
 from memories.extraction.local_extractor import LocalExtractor
 from memories.history.entity_editing import merge_entities
+from memories.inference.graph import Graph
 from memories.models import Entity, Family, Job
 from tests.support.chat import FEB, JAN, MAR, fact_with, finds, holds
 from tests.support.feed import Follower
@@ -217,3 +219,24 @@ def test_the_subject_after_one_that_was_erased_midway_is_read_from_its_start(hub
 
     run_jobs()
     assert hub.facts() == []
+
+
+def test_kept_facts_about_one_person_get_one_entity_and_no_model_runs_under_the_lock(hub, monkeypatch):
+    hub.say("My sister lives in Leeds.", "My sister is a nurse.")
+    kept = {fact["id"] for fact in hub.facts()}
+    Family.objects.update(entity=None)
+    Entity.objects.all().delete()
+    in_transaction, run_tokens = [], Graph.run_tokens
+
+    def watched(*arguments):
+        in_transaction.append(any(not block._from_testcase for block in connection.atomic_blocks))
+        return run_tokens(*arguments)
+
+    monkeypatch.setattr(Graph, "run_tokens", watched)
+    reprocess()
+
+    assert set(in_transaction) == {False}
+    assert {fact["id"]: fact["about"]["id"] for fact in hub.facts()} == dict.fromkeys(
+        kept, str(Entity.objects.get().pk)
+    )
+    assert len(kept) == 2

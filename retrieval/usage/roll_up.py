@@ -10,6 +10,7 @@ from datetime import timedelta
 from django.db import transaction
 from psycopg.types.json import Jsonb
 
+from memories.models import Project
 from memories.sql import fetch
 from retrieval.models import LoggedRecall, PendingRollup
 from retrieval.usage.rollups import add_to_rollups
@@ -51,7 +52,9 @@ def roll_up(project_id: int) -> None:
         with transaction.atomic():
             fetch("SELECT pg_advisory_xact_lock(%(locks)s::int, %(id)s::int)", {"locks": _LOCKS, "id": project_id})
             taken = buffered.filter(pk__in=[pending.pk for pending in batch])
-            add_to_rollups(project_id, list(taken))
+            # A recall in flight may have been logged after its project was deleted.
+            if Project.objects.filter(pk=project_id).exists():
+                add_to_rollups(project_id, list(taken))
             taken.delete()
         if len(batch) < BATCH_SIZE:
             return

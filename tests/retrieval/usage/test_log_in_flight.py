@@ -11,7 +11,7 @@ from memories.database.cluster import has_citus
 from memories.history.families import locked
 from memories.models import Family, Observation, Project
 from retrieval.cache import RequestCache, clear_all
-from retrieval.models import LoggedRecall, RecallRollup
+from retrieval.models import LoggedRecall, PendingRollup, RecallRollup
 from retrieval.recall import recall, search
 from retrieval.types import RecallRequest
 from retrieval.usage.log import Cost, log_recall
@@ -128,3 +128,15 @@ def test_a_recall_locks_no_row_of_the_project(hub, finish_recall):
         assert Project.objects.select_for_update() and RecallRollup.objects.select_for_update()
         finish_recall().result(timeout=60)
     assert queries() == [ASKED.query] * 2
+
+
+def test_a_recall_that_is_logged_after_its_project_was_deleted_stops_no_roll_up(project):
+    gone = Project.objects.create(name="gone")
+    found = search(gone, ASKED)
+    Project.objects.filter(pk=gone.pk).delete()
+    log_recall(gone, ASKED, found, Cost(1))
+    recall(project, ASKED)
+
+    roll_up_all()
+    assert not PendingRollup.objects.exists()
+    assert set(RecallRollup.objects.values_list("project", "recalls")) == {(project.pk, 1)}

@@ -9,7 +9,7 @@ class LifecycleConfig(AppConfig):
         from lifecycle.privacy.access import track_keys_and_users
         from lifecycle.privacy.forget import record_forgetting
         from memories.database.cluster import follow_migrations
-        from memories.history.reviews import forgetting_changed
+        from memories.history.manual.reviews import forgetting_changed
 
         track_keys_and_users()
         post_migrate.connect(follow_migrations, sender=self)

@@ -8,13 +8,13 @@ from django.conf import settings
 from memories.errors import JobError, Outage
 from memories.extraction.candidates import store_candidates
 from memories.extraction.extractors import get_extractor
-from memories.extraction.screening import screen
-from memories.inference.llm import Llm, get_llm
+from memories.extraction.topics.screening import screen
+from memories.inference.llm.client import Llm, get_llm
 from memories.jobs.lease import Lease
 from memories.jobs.names import JobName
 from memories.jobs.queue import enqueue, queue_for
 from memories.models import Candidate, ObservationStatus, QueueName
-from memories.resolution.classifiers import get_classifier
+from memories.resolution.relations.classifiers import get_classifier
 from memories.resolution.resolve import resolve_candidates
 from memories.vocabulary import Form, Kind
 

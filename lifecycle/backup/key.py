@@ -11,7 +11,7 @@ from django.conf import settings
 from django.db import connection
 
 from lifecycle.privacy import ledger
-from memories.jobs.presence import live_queues
+from memories.jobs.workers.presence import live_queues
 from memories.models import Job
 
 KEY_FILE = "ledger-key"

@@ -12,17 +12,17 @@ from memories.changes.record import record_changes
 from memories.history.describe import describe
 from memories.history.families import add_revision, copy_evidence, record_transition
 from memories.history.revising import reassess
-from memories.inference.llm import Llm, get_llm
-from memories.inference.llm_failures import BadReply
-from memories.inference.llm_splitting import ask_in_parts, halves
+from memories.inference.llm.client import Llm, get_llm
+from memories.inference.llm.failures import BadReply
+from memories.inference.llm.splitting import ask_in_parts, halves
 from memories.inputs import Text
 from memories.jobs.lease import Lease, Reschedule
 from memories.models import Candidate, ChangeType, Derivation, Evidence, Family, Revision, Subject, Transition
 from memories.models.family import FamilyQuerySet
 from memories.resolution.apply import admit, plan_of
 from memories.resolution.assertion import Assertion
-from memories.resolution.classifiers import get_classifier
 from memories.resolution.judge import Judgement, judge
+from memories.resolution.relations.classifiers import get_classifier
 from memories.resolution.resolve import record_outcome
 from memories.text.credentials.mask import mask_credentials
 from memories.text.script import language_of

@@ -4,7 +4,7 @@ from django.db.models import F, Q, QuerySet
 
 from memories.history.indexing import index_revisions
 from memories.history.state import periods_of, recompute_state
-from memories.history.withdrawal import note_echoes
+from memories.history.withdrawal.spans import note_echoes
 from memories.jobs.lease import Lease
 from memories.jobs.names import JobName
 from memories.jobs.queue import enqueue

@@ -10,9 +10,9 @@ from memories.history.revising import absorb, reassess
 from memories.jobs.lease import Lease
 from memories.models import Family, Review, Subject
 from memories.models.family import FamilyQuerySet
-from memories.resolution.classifiers import get_classifier
 from memories.resolution.compare import Claim, keeps_details
-from memories.resolution.relation import FactPair, Label, RelationClassifier
+from memories.resolution.relations.classifiers import get_classifier
+from memories.resolution.relations.relation import FactPair, Label, RelationClassifier
 from memories.search import index
 from memories.text.script import language_of
 from memories.text.terms import terms

@@ -5,7 +5,7 @@ from lifecycle.privacy.deletion.purge import purge
 from lifecycle.privacy.deletion.removal import Removal
 from lifecycle.privacy.tombstones import observation_seals
 from memories.extraction.findings import Reason
-from memories.extraction.screening import record_exclusion
+from memories.extraction.topics.screening import record_exclusion
 from memories.jobs.lease import Lease, Reschedule
 from memories.models import Evidence, Observation
 from memories.repeats.cuts import PLACE, Cut

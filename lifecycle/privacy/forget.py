@@ -13,11 +13,11 @@ from django.utils import timezone
 from lifecycle.privacy import ledger
 from lifecycle.privacy.deletion.removal import cuts_of
 from memories.errors import Conflict
-from memories.history.editing import checked_reason
 from memories.history.families import locked, locked_family, record_transition, unarchive
+from memories.history.manual.editing import checked_reason
 from memories.history.reopening import reopen_conflicts
 from memories.history.state import recompute_state
-from memories.history.withdrawal import note_echoes
+from memories.history.withdrawal.spans import note_echoes
 from memories.models import Echo, Evidence, Family, Transition
 from memories.vocabulary import Kind
 

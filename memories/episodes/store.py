@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from memories.episodes.segment import segment_from
 from memories.extraction.findings import Reason
-from memories.extraction.screening import screen
+from memories.extraction.topics.screening import screen
 from memories.history.describe import describe_episode
 from memories.history.families import start_families
 from memories.jobs.group import next_in_line, take_along

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from memories.extraction.findings import FactExtractor, Finding, Turn
-from memories.extraction.llm_extractor import LlmExtractor
-from memories.extraction.local_extractor import LocalExtractor
+from memories.extraction.llm.extractor import LlmExtractor
+from memories.extraction.local.extractor import LocalExtractor
 from memories.extraction.runbooks import with_whole_procedures, with_whole_rules
-from memories.extraction.topics import with_own_topics, without_excluded
-from memories.inference.llm import Llm
+from memories.extraction.topics.matching import with_own_topics, without_excluded
+from memories.inference.llm.client import Llm
 from memories.policy import Policy
 
 

@@ -4,8 +4,8 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from memories.extraction.findings import Reason
-from memories.extraction.statements import label_stated_fact
-from memories.extraction.topics import is_excluded, own_topic
+from memories.extraction.local.statements import label_stated_fact
+from memories.extraction.topics.matching import is_excluded, own_topic
 from memories.jobs.lease import Lease
 from memories.models import Candidate, Observation
 from memories.parts import Part

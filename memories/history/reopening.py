@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from memories.history.revising import open_review
-from memories.history.withdrawal import merge_chain
+from memories.history.withdrawal.spans import merge_chain
 from memories.models import Candidate, Family, Review
 from memories.models.review import ReviewAction
 from memories.vocabulary import Decision

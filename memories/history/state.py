@@ -10,10 +10,10 @@ from django.db.models import F, Q
 from django.utils import timezone
 
 from memories.changes.record import record_changes, record_saving
-from memories.history.abridging import abridge
-from memories.history.questions import follow_questions
-from memories.history.refinements import corrected_refinements, ever_true
-from memories.history.withdrawal import citations, note_echoes, with_merged, withdrawn
+from memories.history.withdrawal.abridging import abridge
+from memories.history.withdrawal.questions import follow_questions
+from memories.history.withdrawal.refinements import corrected_refinements, ever_true
+from memories.history.withdrawal.spans import citations, note_echoes, with_merged, withdrawn
 from memories.jobs.lease import Lease
 from memories.jobs.names import JobName
 from memories.jobs.queue import enqueue

@@ -7,7 +7,7 @@ import numpy as np
 from django.conf import settings
 from numpy.typing import NDArray
 
-from memories.inference.manifest import Task
+from memories.inference.graphs.manifest import Task
 from memories.inference.remote_embedder import PREFIX, RemoteEmbedder
 from memories.inference.runtime import load_graph, loaded_once, require_torch
 from memories.inference.windows import token_windows

@@ -3,8 +3,8 @@
 from enum import StrEnum
 from pathlib import Path
 
-from memories.inference.graph import Graph
-from memories.inference.manifest import Task
+from memories.inference.graphs.graph import Graph
+from memories.inference.graphs.manifest import Task
 from memories.inference.runtime import load_graph, loaded_once
 
 WEIGHTS = Path(__file__).parent / "weights"

@@ -4,11 +4,11 @@ from django.conf import settings
 
 from memories.inference.embedder import get_embedder
 from memories.inference.fine_tuned import FineTuned
-from memories.inference.manifest import TOKENIZER_FILE, Task
+from memories.inference.graphs.manifest import TOKENIZER_FILE, Task
+from memories.inference.graphs.tokenizer import ensure_compact, load_tokenizer
 from memories.inference.remote_embedder import PREFIX
 from memories.inference.reranker import get_reranker
 from memories.inference.runtime import ensure_exported, has_torch, is_exported
-from memories.inference.tokenizer import ensure_compact, load_tokenizer
 from memories.text.credentials.scanner import get_scanner
 
 

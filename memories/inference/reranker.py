@@ -7,7 +7,7 @@ import numpy as np
 from django.conf import settings
 from numpy.typing import NDArray
 
-from memories.inference.manifest import Task
+from memories.inference.graphs.manifest import Task
 from memories.inference.runtime import load_graph, loaded_once, require_torch
 
 # Bounds the cost of a pair, which grows faster than its length.

@@ -17,8 +17,8 @@ from django.conf import settings
 from filelock import FileLock
 
 from memories.errors import Outage
-from memories.inference.graph import Graph
-from memories.inference.manifest import BUILD_VERSION, FLOAT32, Task, is_built
+from memories.inference.graphs.graph import Graph
+from memories.inference.graphs.manifest import BUILD_VERSION, FLOAT32, Task, is_built
 
 RETRY_SECONDS = 60
 
@@ -52,7 +52,7 @@ def ensure_exported(name: str, task: Task) -> Path:
     folder = export_folder(name, task)
     if folder.is_dir():
         return folder
-    converter = "memories.inference.building" if is_built(name, task) else "memories.inference.export"
+    converter = "memories.inference.building" if is_built(name, task) else "memories.inference.building.export"
     if not is_built(name, task):
         require_torch(f"converting the model {name}")
     folder.parent.mkdir(parents=True, exist_ok=True)

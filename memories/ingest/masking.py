@@ -12,9 +12,9 @@ from memories.ingest.schemas import EventValue, FactInput, MessageInput, Observa
 from memories.inputs import MAX_IDENTIFIER_LENGTH, MAX_SCOPE_KEYS
 from memories.parts import Part
 from memories.policy import Policy
-from memories.text.context_tag import without_context_blocks
 from memories.text.credentials.answers import bare_answer, mask_answer
 from memories.text.credentials.mask import MASK, is_secret_name, mask_credentials
+from memories.text.removal.context_tag import without_context_blocks
 from memories.vocabulary import Role
 
 ROLE_ALIASES = {"developer": Role.SYSTEM, "function": Role.TOOL}

@@ -20,8 +20,8 @@ from pydantic import (
 
 from memories.ingest.message_formats import TOOL_RESULT, as_chat_message, as_content_part
 from memories.inputs import MAX_PARTS, AnyText, Identifier, Input, Metadata, Moment, Scope, Text, storable
-from memories.text.encoded import without_encoded_data
-from memories.text.reasoning import without_reasoning
+from memories.text.removal.encoded import without_encoded_data
+from memories.text.removal.reasoning import without_reasoning
 from memories.vocabulary import Form
 
 # Content parts and tool calls, of all the messages together.

@@ -21,7 +21,7 @@ def notify(queue: QueueName, times: int = 1) -> None:
     try:
         for _ in range(times):
             rq_queue.enqueue_call(
-                "memories.jobs.worker.poll",
+                "memories.jobs.workers.worker.poll",
                 args=(queue.value,),
                 timeout=JOB_TIMEOUT_SECONDS,
                 result_ttl=0,

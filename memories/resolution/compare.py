@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
-from memories.resolution.relation import RETIRING, Label, Relation
+from memories.resolution.relations.relation import RETIRING, Label, Relation
 from memories.text.details import names_in, numbers_in, speaks_of_a_pause
 from memories.text.numbers import NUMBER
 from memories.text.script import language_of

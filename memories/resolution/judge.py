@@ -22,7 +22,7 @@ from memories.resolution.decide import KnownFact
 from memories.resolution.neighbours import Neighbour, closest, holders_of_key, in_the_same_words, procedures_near
 from memories.resolution.pairing import Pairing
 from memories.resolution.referent import in_the_same_terms
-from memories.resolution.relation import RETIRING, FactPair, Relation, RelationClassifier
+from memories.resolution.relations.relation import RETIRING, FactPair, Relation, RelationClassifier
 from memories.resolution.second_reading import needs_second_reading, surest_change
 from memories.resolution.slots import NAMED_SWITCH_FROM, SAME_SLOT_FROM, competes_with, names_the_switch
 from memories.search import index

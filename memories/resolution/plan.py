@@ -8,7 +8,7 @@ from uuid import UUID
 from memories.resolution.compare import Ground, Match
 from memories.resolution.decide import UNRELATED, Verdict
 from memories.resolution.pairing import Pairing
-from memories.resolution.relation import RETIRING
+from memories.resolution.relations.relation import RETIRING
 from memories.vocabulary import Decision
 
 REPEATS = (Decision.DUPLICATE, Decision.REINFORCEMENT)

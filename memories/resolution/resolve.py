@@ -14,7 +14,7 @@ from memories.resolution.assertion import Assertion
 from memories.resolution.judge import Judgement, facts_version_of, judge
 from memories.resolution.plan import takes_tentative
 from memories.resolution.referent import referent_of
-from memories.resolution.relation import RelationClassifier
+from memories.resolution.relations.relation import RelationClassifier
 from memories.sql import fetch
 from memories.vocabulary import Decision
 

@@ -12,7 +12,7 @@ from memories.resolution.assertion import Assertion
 from memories.resolution.compare import Claim, Match
 from memories.resolution.neighbours import Neighbour, closest
 from memories.resolution.pairing import Pairing
-from memories.resolution.relation import RETIRING, FactPair, Relation, RelationClassifier
+from memories.resolution.relations.relation import RETIRING, FactPair, Relation, RelationClassifier
 from memories.search.index import Indexable
 from memories.vocabulary import SIDE_TOPICS, TIES, Cue, FactType, Topic
 

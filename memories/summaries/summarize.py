@@ -11,7 +11,7 @@ from django.utils import timezone
 from memories.history.describe import describe
 from memories.history.families import add_revision, start_families
 from memories.history.state import recompute_state
-from memories.inference.llm import get_llm
+from memories.inference.llm.client import get_llm
 from memories.jobs.lease import Lease, Reschedule
 from memories.models import Evidence, Family, Revision, Subject
 from memories.search import index

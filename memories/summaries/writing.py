@@ -9,9 +9,9 @@ from functools import partial
 
 from pydantic import BaseModel
 
-from memories.inference.llm import Llm
-from memories.inference.llm_failures import BadReply
-from memories.inference.llm_splitting import ask_in_parts
+from memories.inference.llm.client import Llm
+from memories.inference.llm.failures import BadReply
+from memories.inference.llm.splitting import ask_in_parts
 from memories.text.credentials.mask import mask_credentials
 from memories.text.script import Language, language_of
 from memories.text.sentences import split_sentences

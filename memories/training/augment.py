@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from random import Random
 
-from memories.extraction.encoding import ChatContext
-from memories.extraction.labels import Act, Change
-from memories.resolution.relation import FactPair, Label
+from memories.extraction.local.encoding import ChatContext
+from memories.extraction.local.labels import Act, Change
+from memories.resolution.relations.relation import FactPair, Label
 from memories.training.examples import LabelledMessage, Pair
 from memories.vocabulary import ADDITIVE_TOPICS, Topic, are_related
 

@@ -10,8 +10,8 @@ import torch
 from torch.nn.functional import cross_entropy
 from transformers import AutoConfig, AutoModelForSequenceClassification
 
-from memories.inference.adapters import load_base
-from memories.resolution.relation import PAIR_TOKENS, RETIRING, Label
+from memories.inference.building.adapters import load_base
+from memories.resolution.relations.relation import PAIR_TOKENS, RETIRING, Label
 from memories.training.augment import unrelated_news, unrelated_pairs, vary_pairs
 from memories.training.examples import LabelledMessage, Pair, in_share, is_validation
 from memories.training.loop import Recipe, fit, predict

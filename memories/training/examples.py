@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from memories.extraction.encoding import ChatContext
-from memories.extraction.labels import Act, Change, Mark
-from memories.resolution.relation import FactPair, Label
+from memories.extraction.local.encoding import ChatContext
+from memories.extraction.local.labels import Act, Change, Mark
+from memories.resolution.relations.relation import FactPair, Label
 from memories.text.spans import Span
 from memories.vocabulary import About, FactType, Topic
 

@@ -13,10 +13,10 @@ import torch
 from tokenizers import Tokenizer
 from torch.nn.functional import cross_entropy
 
-from memories.extraction.decoding import decode
-from memories.extraction.encoding import ModelInput, encode
-from memories.extraction.labels import HEADS, OUTPUT_WIDTH, Act, Change, Mark, Tag
-from memories.inference.adapters import load_base
+from memories.extraction.local.decoding import decode
+from memories.extraction.local.encoding import ModelInput, encode
+from memories.extraction.local.labels import HEADS, OUTPUT_WIDTH, Act, Change, Mark, Tag
+from memories.inference.building.adapters import load_base
 from memories.text.spans import Span
 from memories.training.examples import LabelledMessage
 from memories.training.loop import Recipe, fit, predict

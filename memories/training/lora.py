@@ -50,7 +50,7 @@ def load_adapters(model: Any, path: Path) -> None:
 
 
 def save_adapters(model: Any, path: Path, metadata: dict[str, str]) -> None:
-    """In the format that `memories.inference.adapters.load_merged` reads."""
+    """In the format that `memories.inference.building.adapters.load_merged` reads."""
     tensors = {
         name: parameter.detach().to(torch.float16 if name.endswith((UP, DOWN)) else torch.float32).contiguous()
         for name, parameter in model.named_parameters()

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from random import Random
 
-from memories.extraction.labels import Act
+from memories.extraction.local.labels import Act
 from memories.training.augment import bare_facts, vary_messages
 from memories.training.examples import LabelledMessage, Pair
 from memories.vocabulary import FactType

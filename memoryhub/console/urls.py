@@ -7,27 +7,21 @@ from django.urls import URLPattern, URLResolver, include, path
 from django.views.generic import RedirectView
 
 from memoryhub.console.views import (
-    account,
-    configuration,
     dashboard,
     editing,
     entities,
     imports,
-    joining,
-    keys,
-    members,
     memories,
     metrics,
     observations,
     playground,
-    policy,
     privacy,
     recalls,
     reviews,
     subjects,
-    topics,
-    webhooks,
 )
+from memoryhub.console.views.access import account, joining, keys, members
+from memoryhub.console.views.project import configuration, policy, topics, webhooks
 
 project_pages = [
     path("", dashboard.dashboard, name="dashboard"),

@@ -15,9 +15,9 @@ from redis import RedisError
 from memories.database import cluster
 from memories.database.pooler import is_behind_pooler
 from memories.errors import JobError, Outage
-from memories.inference.llm import check_llm
+from memories.inference.llm.client import check_llm
 from memories.inference.prepare import models_ready
-from memories.jobs.presence import live_queues
+from memories.jobs.workers.presence import live_queues
 from memories.models import Job, QueueName
 from memories.redis import get_redis
 from memories.redis_url import names_sentinels

@@ -8,7 +8,7 @@ from django.http import HttpRequest, JsonResponse
 from redis import RedisError
 
 from memories.inference.embedder import get_embedder
-from memories.jobs.presence import live_queues
+from memories.jobs.workers.presence import live_queues
 from memories.models import QueueName
 from memories.search.active_model import active_name
 

@@ -8,7 +8,7 @@ from functools import partial
 from uuid import UUID
 
 from memories.knowledge.attributes import Attribute
-from memories.text.context_tag import CONTEXT_TAG
+from memories.text.removal.context_tag import CONTEXT_TAG
 from memories.text.terms import fold
 from memories.text.tokens import count_tokens
 from memories.vocabulary import FactType, Kind

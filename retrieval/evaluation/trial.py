@@ -9,7 +9,7 @@ from redis import RedisError
 
 from memories.errors import Refusal
 from memories.ingest.observe import observe
-from memories.jobs.presence import live_queues
+from memories.jobs.workers.presence import live_queues
 from memories.models import Observation, Project, QueueName
 from memories.vocabulary import Origin
 from retrieval.cache import clear_subject

@@ -9,7 +9,7 @@ import numpy as np
 from django.db.models import Case, Q, QuerySet, Value, When
 from numpy.typing import NDArray
 
-from memories.history.refinements import ever_true
+from memories.history.withdrawal.refinements import ever_true
 from memories.models import Family, Revision
 from memories.models.family import WITHHELD
 from memories.search import index

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from uuid import UUID
 
-from memories.text.context_tag import without_context_blocks
+from memories.text.removal.context_tag import without_context_blocks
 from memories.text.script import Language, language_of
 from memories.text.sentences import split_sentences
 from memories.text.terms import terms

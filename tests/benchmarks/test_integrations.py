@@ -11,7 +11,7 @@ import zipfile
 import pytest
 from mcp import Client, StdioServerParameters
 
-from memories.text.context_tag import CONTEXT_TAG
+from memories.text.removal.context_tag import CONTEXT_TAG
 from tests.memoryhub.integrations.exports import chatgpt, node
 from tests.memoryhub.integrations.long_chat import TURNS
 from tests.memoryhub.integrations.upstream import ScriptedUpstream

@@ -7,10 +7,10 @@ from functools import partial
 import pytest
 
 from memories.episodes.segment import segment
-from memories.text.context_tag import CONTEXT_TAG, without_context_blocks
 from memories.text.credentials.mask import mask_credentials
-from memories.text.encoded import without_encoded_data
-from memories.text.reasoning import without_reasoning
+from memories.text.removal.context_tag import CONTEXT_TAG, without_context_blocks
+from memories.text.removal.encoded import without_encoded_data
+from memories.text.removal.reasoning import without_reasoning
 from memories.text.sentiment import sentiment
 from memories.text.terms import terms
 from memories.text.times.phrases import find_times

@@ -10,7 +10,7 @@ import pytest
 from django.db import connection
 
 from memories.jobs.heartbeat import repeating
-from memories.jobs.presence import live_queues
+from memories.jobs.workers.presence import live_queues
 from memories.models import Job, Observation, QueueName
 from tests.benchmarks.chatter import Caller, conversation, line
 from tests.benchmarks.test_write_path import OBSERVATIONS, WORKER, caller  # noqa: F401

@@ -8,11 +8,11 @@ import pytest
 from django.db import connection
 
 from lifecycle.maintenance.maintain import plan_maintenance
-from memories.history.editing import edit_memory
+from memories.history.manual.editing import edit_memory
 from memories.jobs.runner import run_next
 from memories.models import Project, QueueName, Subject
-from memories.resolution.classifiers import get_classifier
-from memories.resolution.relation import FactPair
+from memories.resolution.relations.classifiers import get_classifier
+from memories.resolution.relations.relation import FactPair
 from memoryhub.handlers import HANDLERS
 from tests.benchmarks.seeding import add_memories, seed_subject
 

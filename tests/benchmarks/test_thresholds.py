@@ -2,9 +2,9 @@
 
 import pytest
 
-from memories.resolution.classifiers import get_classifier
 from memories.resolution.compare import RETIRES_FROM, RETIRES_SAFETY_FROM, UNSURE_FROM
-from memories.resolution.relation import RETIRING, Label
+from memories.resolution.relations.classifiers import get_classifier
+from memories.resolution.relations.relation import RETIRING, Label
 from memories.training.examples import DATA, read_pairs
 
 pytestmark = pytest.mark.benchmark

@@ -11,8 +11,8 @@ from django.core.management import call_command
 from django.db.models import Max, Min
 
 from memories.inference.embedder import get_embedder
-from memories.jobs.presence import live_queues
 from memories.jobs.recovery import run_recovery
+from memories.jobs.workers.presence import live_queues
 from memories.models import Job, Observation, QueueName, Revision, Subject
 from tests.benchmarks.chatter import Caller, conversation, line, question
 from tests.support.live import MEMORYHUB, free_port, wait_until

@@ -6,7 +6,7 @@ import sys
 import time
 from pathlib import Path
 
-from memories.inference.graph import Graph
+from memories.inference.graphs.graph import Graph
 from memoryhub.cli import main
 
 HANGS, KILLS = "molasses", "hemlock"

@@ -10,7 +10,7 @@ import pytest
 from django.db import OperationalError, connection
 from django.utils import timezone
 
-from memories.inference.graph import Graph
+from memories.inference.graphs.graph import Graph
 from memories.jobs.recovery import run_recovery
 from memories.jobs.runner import run_next
 from memories.models import Candidate, Evidence, Job, JobState, Observation, QueueName, Subject

@@ -1,4 +1,4 @@
-from memories.jobs import presence
+from memories.jobs.workers import presence
 from memories.models import ActiveModel, QueueName
 from memories.redis import get_redis
 from memoryhub.ops.diagnosis import Health, diagnose

@@ -5,11 +5,11 @@ import openai
 import pytest
 from pydantic import BaseModel
 
-from memories.inference.llm import check_llm, get_llm
-from memories.inference.llm_failures import TooLong
+from memories.inference.llm.client import check_llm, get_llm
+from memories.inference.llm.failures import TooLong
 from memories.models import Job, Observation
 from memories.projects.keys import create_key
-from memories.resolution.llm_classifier import INSTRUCTIONS, Opinion, Relations
+from memories.resolution.relations.llm_classifier import INSTRUCTIONS, Opinion, Relations
 from tests.support.llama import CONTEXT_TOKENS, llama_server
 
 

@@ -21,7 +21,7 @@ import contextlib, django
 django.setup()
 from django.core.files.storage import default_storage
 from lifecycle.storage import storage_at
-from memories.inference.llm import check_llm
+from memories.inference.llm.client import check_llm
 from memoryhub.integrations.proxy.upstream import _connections
 import asyncio, django.conf
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import pytest
 
-from memories.resolution.local_classifier import LocalClassifier
-from memories.resolution.relation import Label, Relation
+from memories.resolution.relations.local_classifier import LocalClassifier
+from memories.resolution.relations.relation import Label, Relation
 from tests.data import DATA
 
 RETIRING = {"revision", "supersession"}

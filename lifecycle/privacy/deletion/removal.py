@@ -6,7 +6,7 @@ from uuid import UUID
 
 from django.db.models import F, Max
 
-from memories.history.withdrawal import with_merged
+from memories.history.withdrawal.spans import with_merged
 from memories.models import Candidate, Evidence, Family, Observation
 from memories.repeats.cuts import PLACE, Cut
 from memories.repeats.find import repeats_of

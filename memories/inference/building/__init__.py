@@ -1,4 +1,4 @@
-"""Builds the default models' ONNX graphs from their published weights, with NumPy alone.
+"""Converts models to ONNX: the default ones from their published weights with NumPy alone, and any other with torch.
 
-Read `__main__.build` first.
+Read `__main__.build` first, then `export`.
 """

@@ -7,9 +7,17 @@ from tokenizers import Tokenizer
 
 from memories.inference.building.checkpoint import Checkpoint, load_fine_tuned
 from memories.inference.building.layers import EncoderWriter
-from memories.inference.manifest import BUILT, FLOAT32, GRAPH_FILE, MANIFEST_FILE, TOKENIZER_FILE, ModelManifest, Task
-from memories.inference.tokenizer import save_tokenizer
-from memories.inference.word_table import write_word_table
+from memories.inference.graphs.manifest import (
+    BUILT,
+    FLOAT32,
+    GRAPH_FILE,
+    MANIFEST_FILE,
+    TOKENIZER_FILE,
+    ModelManifest,
+    Task,
+)
+from memories.inference.graphs.tokenizer import save_tokenizer
+from memories.inference.graphs.word_table import write_word_table
 
 LONGEST_INPUT = 512
 

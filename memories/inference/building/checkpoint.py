@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from safetensors import safe_open
 from safetensors.numpy import load_file
 
-from memories.inference.manifest import Output
+from memories.inference.graphs.manifest import Output
 
 Weights = NDArray[np.float32]
 

@@ -1,4 +1,4 @@
-"""The layers of BERT, XLM-RoBERTa and DeBERTa, over the inputs that `memories.inference.packing.pack` describes."""
+"""The layers of BERT, XLM-RoBERTa and DeBERTa, over the inputs that `graphs.packing.pack` describes."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +9,7 @@ from onnx import TensorProto
 
 from memories.inference.building.checkpoint import FARTHEST, Checkpoint, Weights
 from memories.inference.building.graph import GraphWriter
-from memories.inference.manifest import Output
+from memories.inference.graphs.manifest import Output
 
 INT8_MAX, UINT8_MAX = 127, 255
 BLOCK_SIZE, INT8_ARITHMETIC = 128, 4

@@ -8,8 +8,8 @@ from pydantic import StrictBool, StrictInt
 
 from memories import inputs
 from memories.errors import Invalid
-from memories.history.editing import edit_memory
-from memories.history.merging import merge_memories, unmerge_memory
+from memories.history.manual.editing import edit_memory
+from memories.history.manual.merging import merge_memories, unmerge_memory
 from memories.history.profile import profile_of
 from memories.history.records import MemoryRecord, load_record
 from memories.models import Family, Subject

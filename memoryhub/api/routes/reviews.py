@@ -10,8 +10,8 @@ from ninja import Query
 from pydantic import StrictInt
 
 from memories import inputs
+from memories.history.manual.reviews import resolve_review, undo_review
 from memories.history.records import MemoryRecord, load_records
-from memories.history.reviews import resolve_review, undo_review
 from memories.models import Family, Review
 from memories.models.review import ReviewAction
 from memoryhub.api import routers

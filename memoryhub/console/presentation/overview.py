@@ -8,7 +8,7 @@ from django.utils import timezone
 from redis import RedisError
 
 from lifecycle.models import Erasure
-from memories.jobs.presence import live_queues
+from memories.jobs.workers.presence import live_queues
 from memories.models import Project, QueueName
 from memories.projects.metrics import Waits, Writes, decisions_since, growth_by_step, waits_since, writes_by_step
 from memories.projects.status import Backlog, backlog_of

@@ -19,7 +19,7 @@ from memoryhub.console.navigation import MenuItem, navigation_of
 from memoryhub.console.presentation import numbers
 from memoryhub.console.roles import OperatorRole
 from memoryhub.console.team.members import may_create_projects
-from memoryhub.console.views.account import Theme, theme_of
+from memoryhub.console.views.access.account import Theme, theme_of
 
 register = template.Library()
 register.filter("word", words.word)

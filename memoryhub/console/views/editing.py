@@ -15,9 +15,9 @@ from lifecycle.privacy.deletion.delete import delete_memory
 from lifecycle.privacy.deletion.purge import MEMORY_DELETED
 from lifecycle.privacy.forget import facts_stated_in, forget_memories, restore_memory
 from memories.errors import Conflict, NotFound, Stale
-from memories.history.editing import edit_memory, revert_memory
-from memories.history.merging import merge_memories, unmerge_memory, would_lapse
-from memories.history.withdrawal import merge_chain
+from memories.history.manual.editing import edit_memory, revert_memory
+from memories.history.manual.merging import merge_memories, unmerge_memory, would_lapse
+from memories.history.withdrawal.spans import merge_chain
 from memories.ingest.observe import observe
 from memories.ingest.schemas import ObservationInput
 from memories.inputs import parse

@@ -7,7 +7,7 @@ from django.http import Http404, HttpResponse
 from django.utils.translation import gettext as _
 
 from memories.errors import NotFound
-from memories.history.entity_editing import merge_entities, split_entity
+from memories.history.manual.entity_editing import merge_entities, split_entity
 from memories.knowledge.entities import facts_of
 from memories.models import Entity
 from memories.vocabulary import EntityKind

@@ -9,7 +9,7 @@ from django.shortcuts import render
 from django.utils.translation import gettext as _
 
 from lifecycle.privacy.forget import facts_stated_in
-from memories.history.merging import BY_HAND, merges_by_hand
+from memories.history.manual.merging import BY_HAND, merges_by_hand
 from memories.history.records import RevisionRecord, load_revisions
 from memories.models import Echo, Evidence, Family, Review, Transition
 from memories.text.terms import fold

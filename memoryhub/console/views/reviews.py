@@ -8,8 +8,8 @@ from django.shortcuts import render
 from django.utils.translation import gettext as _
 
 from memories.errors import Conflict, Invalid, Stale
-from memories.history.editing import checked_text
-from memories.history.reviews import existing_holds_again_from, resolve_review, undo_review
+from memories.history.manual.editing import checked_text
+from memories.history.manual.reviews import existing_holds_again_from, resolve_review, undo_review
 from memories.inputs import MAX_QUERY_LENGTH
 from memories.models import Review
 from memories.models.review import ReviewQuerySet

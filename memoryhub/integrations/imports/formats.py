@@ -6,9 +6,6 @@ from dataclasses import replace
 
 from memories.errors import Invalid
 from memories.files.json_chunks import BrokenJson
-from memoryhub.integrations.imports.chat import SUBJECT_FIELDS, is_chat, is_message, read_chat
-from memoryhub.integrations.imports.chatgpt import is_chatgpt, read_chatgpt
-from memoryhub.integrations.imports.claude import is_claude, read_claude
 from memoryhub.integrations.imports.entries import (
     FORMAT_BY_FIELD,
     Conversation,
@@ -22,7 +19,10 @@ from memoryhub.integrations.imports.entries import (
     problem,
 )
 from memoryhub.integrations.imports.manifest import ONLY_LINKS, listed_parts
-from memoryhub.integrations.imports.mem0_dump import is_mem0, read_mem0
+from memoryhub.integrations.imports.readers.chat import SUBJECT_FIELDS, is_chat, is_message, read_chat
+from memoryhub.integrations.imports.readers.chatgpt import is_chatgpt, read_chatgpt
+from memoryhub.integrations.imports.readers.claude import is_claude, read_claude
+from memoryhub.integrations.imports.readers.mem0_dump import is_mem0, read_mem0
 from memoryhub.integrations.imports.source import OPENING_BYTES, ImportFile, Record
 
 READERS: dict[Format, Callable[[Fields], Conversation]] = {

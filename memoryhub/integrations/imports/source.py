@@ -12,8 +12,8 @@ from django.conf import settings
 from memories.errors import Invalid
 from memories.files.json_chunks import BrokenJson
 from memories.files.json_reader import ARRAY, OBJECT, JsonReader
-from memoryhub.integrations.imports.chat import is_message, stands_alone
 from memoryhub.integrations.imports.entries import FORMAT_BY_FIELD
+from memoryhub.integrations.imports.readers.chat import is_message, stands_alone
 from memoryhub.integrations.imports.zips import ZIP_MAGIC, Member, open_zip, refusing_damage, unpacked_size
 
 WRAPPERS = ("conversations", "results", "memories")

@@ -3,8 +3,8 @@
 from uuid import UUID
 
 from memories.errors import Invalid
-from memories.history.editing import edit_memory, replace_metadata
-from memories.history.expiry import set_end
+from memories.history.manual.editing import edit_memory, replace_metadata
+from memories.history.manual.expiry import set_end
 from memories.ingest.observe import observe
 from memories.ingest.schemas import MessageInput, ObservationInput
 from memories.inputs import parse

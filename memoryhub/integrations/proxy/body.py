@@ -19,7 +19,7 @@ from django.http import HttpRequest
 from ninja.errors import HttpError
 
 from memories.inputs import MAX_BODY_BYTES
-from memories.text.encoded import PLACEHOLDER
+from memories.text.removal.encoded import PLACEHOLDER
 from memoryhub.integrations.calls import json_object
 
 MAX_BYTES = 64 * 2**20

@@ -8,9 +8,9 @@ from django.db.models import Func, IntegerField, Sum
 
 from memories.models import Candidate, Observation, Project, Subject
 from memories.summaries.working_memory import latest_messages, working_memory
-from memories.text.context_tag import without_context_blocks
 from memories.text.credentials.answers import as_if_asked, bare_answer, mask_answer
 from memories.text.credentials.mask import MASK, mask_credentials
+from memories.text.removal.context_tag import without_context_blocks
 from memories.text.tokens import count_tokens
 from memories.vocabulary import Kind, Role
 from memoryhub.integrations.messages import INSTRUCTIONS

@@ -17,7 +17,7 @@ from memories.ingest.schemas import MessageInput, ObservationInput
 from memories.inputs import MAX_PARTS, MAX_QUERY_LENGTH, parse
 from memories.models import Project, Subject
 from memories.summaries.working_memory import session_summary
-from memories.text.context_tag import without_context_blocks
+from memories.text.removal.context_tag import without_context_blocks
 from memories.text.script import Language, language_of
 from memories.text.speech import is_filler
 from memories.vocabulary import Kind

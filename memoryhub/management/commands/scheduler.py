@@ -5,7 +5,7 @@ from django.core.management import BaseCommand
 
 from lifecycle.maintenance.maintain import plan_maintenance
 from memories.jobs.recovery import run_recovery
-from memories.jobs.scheduler import schedule
+from memories.jobs.workers.scheduler import schedule
 from memoryhub.webhooks.dispatch import dispatching
 from retrieval.usage.roll_up import roll_up_all
 

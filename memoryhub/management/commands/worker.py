@@ -6,7 +6,7 @@ from django.conf import settings
 from django.core.management import BaseCommand, CommandError
 
 from memories.inference.embedder import get_embedder
-from memories.jobs.worker import work
+from memories.jobs.workers.worker import work
 from memories.models import QueueName
 from memories.search.active_model import active_name
 from memoryhub.handlers import HANDLERS

@@ -14,7 +14,7 @@ from django.db import connection
 from lifecycle.backup import restore as restoring
 from lifecycle.models import Erasure
 from memories.errors import Outage
-from memories.jobs.presence import announce, withdraw
+from memories.jobs.workers.presence import announce, withdraw
 from memories.models import QueueName
 from tests.lifecycle.privacy.test_schema import rows_of
 from tests.support.backups import use_bucket

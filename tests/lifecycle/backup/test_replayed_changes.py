@@ -7,7 +7,7 @@ from django.contrib.auth.models import Group, Permission, User
 from django.core.management import CommandError
 
 from lifecycle.privacy import ledger
-from memories.history.reviews import resolve_review, undo_review
+from memories.history.manual.reviews import resolve_review, undo_review
 from memories.models import Candidate, QueueName, Review
 from memories.projects.keys import create_key, find_key
 from memories.reform import reform, reformable

@@ -7,7 +7,7 @@ from lifecycle import batches
 from lifecycle.maintenance.compact import covers
 from memories.jobs import lease
 from memories.models import Candidate, Entry, Family, Job, Observation, Transition
-from memories.resolution.classifiers import get_classifier
+from memories.resolution.relations.classifiers import get_classifier
 from retrieval.models import LoggedRecall
 from tests.support.maintenance import leave_idle, maintain, set_policy
 from tests.support.story import TRIP

@@ -11,9 +11,9 @@ from django.utils import timezone
 from lifecycle.export.load import load_export
 from lifecycle.maintenance import reprocess as reprocessing
 from lifecycle.maintenance.retention import purge_observations
-from memories.extraction.local_extractor import LocalExtractor
-from memories.history.entity_editing import merge_entities
-from memories.inference.graph import Graph
+from memories.extraction.local.extractor import LocalExtractor
+from memories.history.manual.entity_editing import merge_entities
+from memories.inference.graphs.graph import Graph
 from memories.models import Entity, Family, Job
 from tests.support.chat import FEB, JAN, MAR, fact_with, finds, holds
 from tests.support.feed import Follower

@@ -8,12 +8,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memories.extraction import local_extractor
-from memories.extraction.decoding import decode
-from memories.extraction.encoding import ChatContext
 from memories.extraction.findings import Statement, Turn
-from memories.extraction.labels import HEADS, OUTPUT_WIDTH, Act, Change, Mark, Tag
-from memories.extraction.statements import FACT_FROM, question_in, statements_in
+from memories.extraction.local import extractor
+from memories.extraction.local.decoding import decode
+from memories.extraction.local.encoding import ChatContext
+from memories.extraction.local.labels import HEADS, OUTPUT_WIDTH, Act, Change, Mark, Tag
+from memories.extraction.local.statements import FACT_FROM, question_in, statements_in
 from memories.text.spans import Span
 from memories.vocabulary import About, Cue, FactType, Role, Topic
 
@@ -229,9 +229,9 @@ def test_a_doubtful_sequel_to_a_fact_needs_some_sign_of_one_alone(monkeypatch, a
         tagged = Scores(text).span(text).decode()
         return replace(tagged, spans=[replace(tagged.spans[0], probability=after if context.previous else alone)])
 
-    monkeypatch.setattr(local_extractor, "tag", tag)
+    monkeypatch.setattr(extractor, "tag", tag)
     turns = [Turn("I row", Role.USER, is_context=True), Turn("kayaks next", Role.USER)]
-    findings = local_extractor.LocalExtractor().extract(turns)
+    findings = extractor.LocalExtractor().extract(turns)
     assert [isinstance(found, Statement) for found in findings] == [is_fact]
 
 

@@ -2,12 +2,12 @@ import pytest
 
 from memories.extraction import batches
 from memories.extraction.findings import Reason
-from memories.extraction.local_extractor import LocalExtractor
+from memories.extraction.local.extractor import LocalExtractor
 from memories.inference.embedder import get_embedder
 from memories.jobs import lease
 from memories.jobs.runner import run_next
 from memories.models import Candidate, Job, QueueName
-from memories.text.context_tag import CONTEXT_TAG
+from memories.text.removal.context_tag import CONTEXT_TAG
 from memoryhub.handlers import HANDLERS
 from tests.support.hub import run_jobs, skip_back_off
 

@@ -9,8 +9,8 @@ from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
 
-from memories.history.editing import revert_memory
-from memories.history.reviews import existing_holds_again_from
+from memories.history.manual.editing import revert_memory
+from memories.history.manual.reviews import existing_holds_again_from
 from memories.models import Family, Review
 from memories.models.review import ReviewAction
 from tests.support.deciding import profile

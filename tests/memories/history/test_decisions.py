@@ -3,8 +3,8 @@
 import pytest
 
 from memories.extraction.findings import Statement
-from memories.history import editing, labelling
-from memories.history.editing import revert_memory
+from memories.history.manual import editing, labelling
+from memories.history.manual.editing import revert_memory
 from memories.models import Review
 from memories.text.spans import Span
 from memories.vocabulary import FactType

@@ -8,10 +8,10 @@ from django.db import connection
 from django.utils import timezone
 
 from memories.errors import Outage
-from memories.history.editing import revert_memory
 from memories.history.families import locked
+from memories.history.manual.editing import revert_memory
 from memories.inference.embedder import OnnxEmbedder, get_embedder
-from memories.inference.graph import Graph
+from memories.inference.graphs.graph import Graph
 from memories.models import Entry, Family, Job, Subject
 from memories.search import index
 from memories.search.active_model import baseline_of

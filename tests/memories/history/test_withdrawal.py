@@ -6,9 +6,9 @@ import pytest
 
 from lifecycle.export.load import load_export
 from memories.extraction.session import context_turns, messages_before
-from memories.history.abridging import cuts_in
-from memories.history.editing import revert_memory
+from memories.history.manual.editing import revert_memory
 from memories.history.records import load_revisions
+from memories.history.withdrawal.abridging import cuts_in
 from memories.models import Echo, Family, Observation
 from memories.repeats.cuts import blanked, closed_up
 from memories.search import index

@@ -13,8 +13,8 @@ from memories.errors import Outage
 from memories.inference.building.layers import quantized
 from memories.inference.embedder import OnnxEmbedder, get_embedder
 from memories.inference.fine_tuned import FineTuned, get_fine_tuned
-from memories.inference.graph import Graph
-from memories.inference.manifest import Task, is_built
+from memories.inference.graphs.graph import Graph
+from memories.inference.graphs.manifest import Task, is_built
 from memories.inference.prepare import models_ready, prepare_models
 from memories.inference.probability import softmax
 from memories.inference.reranker import RERANKED_TOKENS, get_reranker
@@ -47,7 +47,7 @@ def test_the_reranker_agrees_with_sentence_transformers(settings):
 
 @pytest.mark.parametrize("name", FineTuned)
 def test_a_fine_tuned_model_agrees_with_torch_and_gives_the_same_in_any_batch(name):
-    from memories.inference.adapters import load_merged
+    from memories.inference.building.adapters import load_merged
 
     (model, tokenizer), graph = load_merged(name.path), get_fine_tuned(name)
     for pair, output in zip(PAIRS, graph.run_many(PAIRS), strict=True):

@@ -8,7 +8,7 @@ import pytest
 from memories.errors import Outage
 from memories.inference import runtime
 from memories.inference.embedder import get_embedder
-from memories.inference.manifest import Task
+from memories.inference.graphs.manifest import Task
 from memories.inference.reranker import get_reranker
 
 TEXTS = ["I keep bees.", "我养蜜蜂。", "The invoice is overdue. " * 20]

@@ -4,8 +4,8 @@ import pytest
 from pydantic import BaseModel
 
 from memories.errors import JobError, Outage
-from memories.inference.llm import MAX_REPLY_BYTES, check_llm, get_llm
-from memories.inference.llm_failures import BadReply, TooSlow
+from memories.inference.llm.client import MAX_REPLY_BYTES, check_llm, get_llm
+from memories.inference.llm.failures import BadReply, TooSlow
 from tests.support.scripted_llm import COMPLETION_TOKENS, PROMPT_TOKENS, Response, ScriptedLlm, completion
 
 GOOD = '{"words": ["oboe"]}'

@@ -7,10 +7,10 @@ import pytest
 
 from memories.errors import JobError
 from memories.extraction.findings import Reason
-from memories.inference.llm import check_llm, get_llm
+from memories.inference.llm.client import check_llm, get_llm
 from memories.models import Job
-from memories.resolution.llm_classifier import LlmClassifier
-from memories.resolution.relation import FactPair, Label, Relation
+from memories.resolution.relations.llm_classifier import LlmClassifier
+from memories.resolution.relations.relation import FactPair, Label, Relation
 from memories.summaries.writing import Sentence, write_summary
 from memories.text.sentences import split_sentences
 from memories.text.spans import Span

@@ -6,8 +6,8 @@ from django.core.management import CommandError, call_command
 
 from memories.errors import Outage
 from memories.inference.embedder import get_embedder
-from memories.inference.graph import Graph
-from memories.inference.manifest import Task
+from memories.inference.graphs.graph import Graph
+from memories.inference.graphs.manifest import Task
 from memories.inference.runtime import ensure_exported
 from memories.models import Job, Vector
 from tests.support.hub import run_jobs

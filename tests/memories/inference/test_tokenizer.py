@@ -4,9 +4,9 @@ from hypothesis import strategies as st
 from tokenizers import Tokenizer
 
 from memories.inference.fine_tuned import FineTuned
-from memories.inference.manifest import TOKENIZER_FILE, Task
+from memories.inference.graphs.manifest import TOKENIZER_FILE, Task
+from memories.inference.graphs.tokenizer import PIECES_FILE, ensure_compact, load_tokenizer
 from memories.inference.runtime import ensure_exported
-from memories.inference.tokenizer import PIECES_FILE, ensure_compact, load_tokenizer
 from memories.inference.windows import byte_windows
 
 

@@ -1,4 +1,4 @@
-from memories.jobs import presence
+from memories.jobs.workers import presence
 from memories.models import QueueName
 from memories.redis import get_redis
 from tests.support.live import wait_until

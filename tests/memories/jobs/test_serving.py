@@ -8,12 +8,13 @@ import pytest
 from django.db import connection
 
 from memories.jobs import lease as leases
-from memories.jobs import runner, serving
+from memories.jobs import runner
 from memories.jobs.lease import Reschedule
 from memories.jobs.names import JobName
 from memories.jobs.queue import enqueue
-from memories.jobs.serving import LOOK_SECONDS, Server
-from memories.jobs.share import BULK_SHARE
+from memories.jobs.workers import serving
+from memories.jobs.workers.serving import LOOK_SECONDS, Server
+from memories.jobs.workers.share import BULK_SHARE
 from memories.models import Job, Project, QueueName, Subject
 
 PATIENCE_SECONDS = 30

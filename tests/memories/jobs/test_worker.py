@@ -1,4 +1,4 @@
-from memories.jobs.worker import QueueWorker
+from memories.jobs.workers.worker import QueueWorker
 from memories.models import QueueName
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from memories.history.editing import edit_memory
+from memories.history.manual.editing import edit_memory
 from tests.memories.knowledge.test_entities import values
 from tests.support.chat import FEB, JAN, JUN, MAR, block, fact_with, finds
 

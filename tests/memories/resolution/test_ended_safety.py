@@ -6,7 +6,7 @@ from functools import partial
 import pytest
 from django.utils import timezone
 
-from memories.history.editing import edit_memory, revert_memory
+from memories.history.manual.editing import edit_memory, revert_memory
 from tests.support.chat import block, fact_with, finds
 from tests.support.maintenance import set_policy
 

@@ -5,7 +5,7 @@ import pytest
 from lifecycle.privacy.forget import forget_memory
 from memories.models import Candidate, Family, Review
 from memories.resolution import resolve
-from memories.resolution.local_classifier import LocalClassifier
+from memories.resolution.relations.local_classifier import LocalClassifier
 from memories.search import index
 from tests.support.chat import FEB, JAN, JUL, JUN, MAR, MAY, active
 from tests.support.hub import run_jobs

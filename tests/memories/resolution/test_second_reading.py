@@ -2,8 +2,8 @@
 
 import pytest
 
-from memories.extraction import local_extractor
-from memories.extraction.labels import Act, Change, Mark
+from memories.extraction.local import extractor
+from memories.extraction.local.labels import Act, Change, Mark
 from memories.resolution.second_reading import ENDS_FROM, RETIRES_FROM
 from memories.vocabulary import About, FactType, Topic
 from tests.memories.extraction.test_decoding import Scores
@@ -18,7 +18,7 @@ HOME = {"topic": Topic.HOME}
 def say(hub, monkeypatch):
     """`say(message, at, {words: labels})` has the extractor find those statements, with any `mention` and `value`."""
     read = {}
-    monkeypatch.setattr(local_extractor, "tag", lambda text, context: read[text].decode())
+    monkeypatch.setattr(extractor, "tag", lambda text, context: read[text].decode())
 
     def say(message, at, statements, act=Act.PLAIN):
         scores = read[message] = Scores(message, act)

@@ -1,6 +1,6 @@
 import pytest
 
-from memories.text.context_tag import CONTEXT_TAG, without_context_blocks
+from memories.text.removal.context_tag import CONTEXT_TAG, without_context_blocks
 
 OPENING = f"<{CONTEXT_TAG}>\nFacts:\n- I play the oboe"
 BLOCK = f"{OPENING}\n</{CONTEXT_TAG}>"

@@ -8,9 +8,9 @@ from random import Random
 
 import pytest
 
-from memories.extraction.encoding import ChatContext
-from memories.extraction.labels import Act, Change, Mark
-from memories.resolution.relation import Label
+from memories.extraction.local.encoding import ChatContext
+from memories.extraction.local.labels import Act, Change, Mark
+from memories.resolution.relations.relation import Label
 from memories.training.augment import vary_messages
 from memories.training.examples import DATA, in_share, parse_message, read_messages, read_pairs
 from memories.vocabulary import About, FactType, Topic

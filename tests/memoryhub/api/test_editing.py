@@ -1,7 +1,7 @@
 import pytest
 
 from memories.errors import NotFound
-from memories.history.editing import revert_memory
+from memories.history.manual.editing import revert_memory
 from memories.models import Transition
 
 JAN, FEB = "2025-01-10T12:00:00Z", "2025-02-10T12:00:00Z"

@@ -12,7 +12,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from lifecycle.privacy.erasure.request import request_erasure
 from memories.history.records import load_records
-from memories.jobs.presence import announce
+from memories.jobs.workers.presence import announce
 from memories.models import Family, Observation, QueueName
 from retrieval.types import Recall, Recalled, RecallRequest
 from retrieval.usage.feedback import give_feedback

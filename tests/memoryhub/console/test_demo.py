@@ -1,7 +1,7 @@
 import pytest
 from django.core.management import CommandError, call_command
 
-from memories.jobs.presence import announce
+from memories.jobs.workers.presence import announce
 from memories.models import QueueName
 from memoryhub.console.demo.tell import tell_story
 from memoryhub.console.presentation.overview import overview_of

@@ -9,8 +9,8 @@ from django.test import Client
 from django.utils import timezone
 
 from memories.jobs.lease import Reschedule
-from memories.jobs.presence import announce
 from memories.jobs.runner import run_next
+from memories.jobs.workers.presence import announce
 from memories.models import Job, Observation, QueueName
 from memoryhub.console.roles import OperatorRole
 from memoryhub.handlers import HANDLERS

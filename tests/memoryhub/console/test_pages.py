@@ -6,7 +6,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from lifecycle.privacy.erasure.request import request_erasure
-from memories.history.editing import edit_memory
+from memories.history.manual.editing import edit_memory
 from memories.models import Review
 from memories.projects.keys import create_key
 from memoryhub.console.audit import Action, record

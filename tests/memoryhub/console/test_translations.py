@@ -21,7 +21,7 @@ from memories.policy import Policy
 from memories.resolution.compare import Ground, Match
 from memories.resolution.decide import KnownFact, decide
 from memories.resolution.plan import Effect
-from memories.resolution.relation import Label
+from memories.resolution.relations.relation import Label
 from memories.vocabulary import (
     OWN,
     About,

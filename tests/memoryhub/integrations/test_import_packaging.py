@@ -11,8 +11,8 @@ from django.core.management import CommandError, call_command
 
 from memories.errors import Invalid
 from memories.models import Observation
-from memoryhub.integrations.imports import chatgpt as chatgpt_reader
 from memoryhub.integrations.imports import zips
+from memoryhub.integrations.imports.readers import chatgpt as chatgpt_reader
 from memoryhub.integrations.imports.uploads import start_import
 from tests.memoryhub.integrations.exports import chatgpt, claude, document, zipped
 from tests.memoryhub.integrations.test_import_formats import LINES, problems, read, texts

@@ -7,7 +7,7 @@ import anthropic
 import openai
 import pytest
 
-from memories.text.context_tag import CONTEXT_TAG
+from memories.text.removal.context_tag import CONTEXT_TAG
 from memories.text.tokens import count_tokens
 from memoryhub.integrations.proxy.chat import options_of
 from tests.memoryhub.integrations.long_chat import TURNS

@@ -5,7 +5,7 @@ import json
 import anthropic
 import pytest
 
-from memories.text.context_tag import CONTEXT_TAG
+from memories.text.removal.context_tag import CONTEXT_TAG
 from tests.memoryhub.integrations.upstream import HANG_UP, REQUEST_ID, Pause, Raw
 
 CALL = {"type": "tool_use", "id": "t1", "name": "weather", "input": {"city": "Porto"}}

@@ -7,7 +7,7 @@ import agents
 import openai
 import pytest
 
-from memories.text.context_tag import CONTEXT_TAG
+from memories.text.removal.context_tag import CONTEXT_TAG
 from tests.memoryhub.integrations.long_chat import TURNS
 from tests.memoryhub.integrations.upstream import HANG_UP, Pause
 from tests.support.live import wait_until

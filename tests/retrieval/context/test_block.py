@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from memories.history.records import EvidenceRecord
 from memories.knowledge.attributes import EntityRef
-from memories.text.context_tag import CONTEXT_TAG, without_context_blocks
+from memories.text.removal.context_tag import CONTEXT_TAG, without_context_blocks
 from memories.text.script import Language
 from memories.text.tokens import count_tokens
 from memories.vocabulary import Kind, Role, Status

@@ -1,6 +1,6 @@
 import pytest
 
-from memories.text.context_tag import without_context_blocks
+from memories.text.removal.context_tag import without_context_blocks
 from memories.text.tokens import count_tokens
 from tests.retrieval.context.test_build import context, items
 from tests.support.chat import FEB, JAN

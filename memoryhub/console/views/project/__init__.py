@@ -1,0 +1,4 @@
+"""The pages that set a project up: its settings, policy, topics and webhooks.
+
+Start with `configuration`.
+"""

@@ -1,6 +1,6 @@
 """Extraction by the local model: it reads each message after the turns before it, and code acts on its labels."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from memories.extraction.findings import Command, Finding, Reason, Skipped, Statement, Turn
@@ -19,7 +19,7 @@ from memories.extraction.local.statements import (
 from memories.extraction.local.tagger import tag, windows
 from memories.text.spans import Span
 from memories.text.speech import is_filler, is_question
-from memories.vocabulary import ChatCommand, Cue, Role, Topic
+from memories.vocabulary import ChatCommand, Cue, Role, Topic, are_related
 
 # The least probability at which a message is obeyed, and at which a role-play begins.
 COMMAND_FROM = 0.65
@@ -34,6 +34,8 @@ MAY_BE_PRIVATE_FROM = 0.1
 SEQUEL_FROM = 0.9
 # The classifier learned on clauses, and loses its way in a paragraph.
 LONGEST_CONTEXT_BYTES = 160
+# Where one value ends, the next one that is named takes its place.
+SUCCEEDED_TOPICS = frozenset({Topic.HOME, Topic.OCCUPATION, Topic.EMPLOYER, Topic.RELATIONSHIP_STATUS})
 
 _COMMANDS = {Act.FORGET: ChatCommand.FORGET, Act.RETRACT: ChatCommand.RETRACT, Act.PRIVATE: ChatCommand.WITHHOLD}
 
@@ -117,7 +119,7 @@ def _read(number: int, turn: Turn, context: ChatContext) -> Iterator[Finding]:
     for window, tagged, before in read:
         text = window.of(turn.text)
         found = statements_in(number, text, with_second_look(text, tagged), before)
-        statements += [replace(statement, span=statement.span.shifted(window.start)) for statement in found]
+        statements += [replace(one, span=one.span.shifted(window.start)) for one in _with_successors(found)]
     if command:
         yield command
         yield from (statement for statement in statements if _stands_beside(statement, command))
@@ -126,6 +128,17 @@ def _read(number: int, turn: Turn, context: ChatContext) -> Iterator[Finding]:
         yield from _with_contexts(statements, turn.text) if is_all_their_own else statements
     else:
         yield Skipped(number, whole, Reason.QUOTED if is_quote else _why_nothing(turn.text))
+
+
+def _with_successors(statements: Iterable[Statement]) -> Iterator[Statement]:
+    """In "I left the bank. I teach.", the second is news too. Otherwise it would count as said before the ending."""
+    endings: list[Statement] = []
+    for statement in statements:
+        if statement.cue is Cue.ENDING:
+            endings.append(statement)
+        is_plain = statement.cue is Cue.NONE and statement.topic in SUCCEEDED_TOPICS
+        follows = any(one.about is statement.about and are_related(one.topic, statement.topic) for one in endings)
+        yield replace(statement, cue=Cue.CHANGE) if is_plain and follows else statement
 
 
 def _is_one_voice(tagged: TaggedMessage) -> bool:

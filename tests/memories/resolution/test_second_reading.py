@@ -107,3 +107,13 @@ def test_news_of_another_person_retires_a_fact_unless_they_are_plainly_two(hub, 
     say(known, JAN, {known: old | {"about": About.SIBLING, "mention": "my brother"}})
     say(new, MAY, {new: labels | {"change": Change.CHANGED}})
     assert active(hub) == sorted([new] if retires else [new, known])
+
+
+def test_a_value_that_follows_an_ending_is_not_ended_by_it(hub, say, relate):
+    status = {"topic": Topic.RELATIONSHIP_STATUS}
+    relate("engaged", "split", ends=0.99)
+    relate("single", "split", ends=0.99)
+    say("im engaged", JAN, {"im engaged": status})
+    say("we split. im single", MAY, {"we split": status | {"change": Change.ENDED}, "im single": status})
+
+    assert active(hub) == ["im single", "we split."]

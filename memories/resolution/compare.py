@@ -1,5 +1,6 @@
 """From probabilities to how a later statement stands to an earlier one. Pure, with the thresholds."""
 
+import re
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
@@ -36,6 +37,8 @@ CHANGING_TOPICS = frozenset(
     {Topic.NAME, Topic.AGE, Topic.HOME, Topic.OCCUPATION, Topic.EMPLOYER, Topic.EDUCATION}
     | {Topic.RELATIONSHIP_STATUS, Topic.DIET, Topic.REPLY_STYLE}
 )
+# Nobody repeats it to say that they stopped the medicine.
+_DOSE = re.compile(r"(?<![a-z\d.,-])\d[\d.,]*\s?(?:mg|mcg|µg|ml|iu|毫克)(?![a-z])", re.IGNORECASE)
 
 
 class Match(StrEnum):
@@ -131,8 +134,8 @@ def _match(earlier: Claim, later: Claim, relation: Relation, safety: bool) -> Ma
 def retires_from(earlier: Claim, later: Claim, *, safety: bool) -> float:
     """The classifier need be less sure where the extractor, a model of its own, also read that such a fact changed."""
     if safety:
-        names_it = earlier.value and set(terms(earlier.value)) <= set(terms(later.text))
-        if not names_it or later.cue is not Cue.ENDING or later.tentative:
+        name = set(terms(_DOSE.sub(" ", earlier.value)))
+        if not name or not name <= set(terms(later.text)) or later.cue is not Cue.ENDING or later.tentative:
             return RETIRES_SAFETY_FROM
         return STOPS_MEDICINE_FROM if earlier.topic == later.topic == Topic.MEDICATION else RETIRES_FROM
     if later.cue in (Cue.NONE, Cue.CHANGE) and _are_unrelated(earlier, later):

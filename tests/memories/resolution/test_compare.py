@@ -187,3 +187,20 @@ def test_news_of_some_items_of_a_list_is_told_from_news_of_all(value, later, is_
 )
 def test_a_number_has_one_spelling(written, digits):
     assert with_digits(written).replace(" ", "") == digits.replace(" ", "")
+
+
+@pytest.mark.parametrize(
+    ("value", "ending", "match"),
+    [
+        ("ramipril 2.5 mg", "she took me off ramipril", Match.ENDS),
+        ("20mg ramipril", "she took me off ramipril", Match.ENDS),
+        ("雷米普利5毫克", "雷米普利停了", Match.ENDS),
+        ("ramipril 5mg", "she took me off the 5mg statin", Match.UNSURE),
+        ("5mg", "she took me off the 5mg", Match.UNSURE),
+    ],
+)
+def test_a_stopped_medicine_is_known_by_its_name_without_the_dose(value, ending, match):
+    earlier = Claim(f"on {value}", value, topic="medication")
+    later = Claim(ending, cue=Cue.ENDING, topic="medication")
+
+    assert compare(earlier, later, relation(ends=RETIRES_FROM), safety=True).match is match

@@ -91,10 +91,11 @@ def test_the_reason_for_every_decision_is_translated():
 def test_every_fixed_error_of_an_upload_or_the_llm_is_translated():
     """Those that are put together from parts are tried on the pages that show them."""
     places = (
-        "memoryhub/integrations/imports/*.py",
+        "memoryhub/integrations/imports/**/*.py",
         "memories/files/*.py",
         "lifecycle/export/read.py",
         "memories/**/*llm*.py",
+        "memories/**/llm/*.py",
     )
     nodes = (node for place in places for path in ROOT.glob(place) for node in ast.walk(ast.parse(path.read_text())))
     errors = ("Invalid", "Blocked", "BrokenJson", "JobError", "BadReply", "TooLong", "Declined", "Outage")

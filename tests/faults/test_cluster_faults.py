@@ -59,6 +59,8 @@ def is_formed(cluster, name, observation_id):
 def test_killed_nodes_lose_nothing_double_nothing_and_revive_nothing(
     cluster, on_cluster, transactional_db, pytestconfig, tmp_path
 ):
+    if pytestconfig.option.cluster:
+        pytest.skip("it restores onto the tests' own database, which must be one node")
     seed, nodes = pytestconfig.getoption("fault_seed"), [*cluster.workers, cluster.coordinator]
     dice, traffic, rounds = random.Random(seed), Traffic(on_cluster, seed), 4 if pytestconfig.option.faults else 1
     with on_cluster.client() as client:

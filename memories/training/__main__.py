@@ -34,7 +34,7 @@ RECIPES = {
 SECOND_STAGE = replace(RECIPES[FineTuned.EXTRACTOR], epochs=4)
 THIRD_STAGE = replace(SECOND_STAGE, epochs=3, learning_rate=3e-4)
 # Of a relation model's first stage.
-SECOND_STAGE_RATE = 0.7
+SECOND_STAGE_RATE, THIRD_STAGE_RATE = 0.7, 0.5
 
 
 def main() -> None:
@@ -77,7 +77,11 @@ def _relations(recipe: Recipe, path: Path, seed: int, share: float) -> None:
     train_classifier(recipe, pairs, messages, path, Random(seed), share)
     slower = replace(recipe, learning_rate=recipe.learning_rate * SECOND_STAGE_RATE)
     messages += read_messages(DATA / "hard_messages")
-    train_on_hard_pairs(slower, read_pairs(DATA / "hard_pairs"), pairs, messages, path, Random(seed), share)
+    hard = read_pairs(DATA / "hard_pairs")
+    train_on_hard_pairs(slower, hard, pairs, messages, path, Random(seed), share)
+    slowest = replace(recipe, learning_rate=recipe.learning_rate * THIRD_STAGE_RATE)
+    everyday = read_pairs(DATA / "everyday_pairs")
+    train_on_hard_pairs(slowest, everyday, [*pairs, *hard], messages, path, Random(seed), share)
 
 
 if __name__ == "__main__":

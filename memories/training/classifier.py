@@ -19,7 +19,7 @@ from memories.training.lora import add_adapters, load_adapters, save_adapters
 
 # Where the base model was trained for entailment, each label starts from its nearest one there.
 NEAREST_NLI_LABEL = {Label.SAME: "entailment", Label.REFINES: "neutral", Label.BOTH: "neutral"}
-# In each epoch of the second stage, for each pair of the first.
+# In each epoch of a later stage, for each pair of the stages before it.
 REPLAYED_SHARE, UNRELATED_NEWS_SHARE = 0.4, 0.2
 
 
@@ -55,7 +55,7 @@ def train_on_hard_pairs(
     random: Random,
     share: float,
 ) -> None:
-    """The second stage: the saved model goes on with minimal contrasts, and the unrelated news of a real profile."""
+    """A later stage: the saved model goes on with hard pairs, and the unrelated news of a real profile."""
     model, tokenizer = load_base(recipe.base, len(Label), recipe.layers, per_token=False)
     add_adapters(model, recipe.rank, recipe.first_layer)
     load_adapters(model, path)

@@ -116,7 +116,7 @@ def test_every_label_has_examples(messages):
     assert {pair.label for pair in read_pairs()} == set(Label)
 
 
-@pytest.mark.parametrize("folder", ["pairs", "hard_pairs", "calibration"])
+@pytest.mark.parametrize("folder", ["pairs", "hard_pairs", "everyday_pairs", "calibration"])
 def test_every_pair_has_two_texts_and_one_label(folder):
     labels = defaultdict(set)
     for pair in read_pairs(DATA / folder):
@@ -147,7 +147,7 @@ def test_no_long_held_out_message_is_trained_on(messages):
     """Two writers may well hit on the same few words."""
     rows = rows_of(TEST_DATA / "chats_held_out.jsonl")
     held_out = {chat[-1]["content"] for row in rows for chat in row["chats"]}
-    pairs = read_pairs() + read_pairs(DATA / "hard_pairs")
+    pairs = [pair for folder in DATA.glob("*pairs") for pair in read_pairs(folder)]
     trained = {one.text for one in messages}.union(*((pair.facts.earlier, pair.facts.later) for pair in pairs))
     assert {text for text in held_out & trained if len(text.encode()) > 50} == set()
 

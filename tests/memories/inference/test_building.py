@@ -24,8 +24,13 @@ PAIRS = [
     ("I live in Porto.", "I moved to a small flat in Lisbon last spring, close to the river."),
     ("我住在成都。", "我最喜欢吃外婆做的红烧肉，每次回家都要吃。"),
     ("The staging server uses port 4471.", "Staging listens on 4417 now."),
-    # Longer than the distances that DeBERTa tells apart.
-    ("I drink tea.", "We talked for a long while about the garden, the weather and the price of tea. " * 4),
+    # Longer than the distances that DeBERTa tells apart. A repeated sentence would magnify its rounding errors.
+    (
+        "I drink tea.",
+        "We talked for a long while about the garden, the weather and the price of tea. Then the rain came, and we "
+        "carried the chairs into the shed, where my aunt keeps her seed trays and an old bicycle. By evening it had "
+        "cleared, so we walked down to the lock and watched two barges go through before supper.",
+    ),
 ]
 TEXTS = [text for pair in PAIRS for text in pair]
 

@@ -19,7 +19,7 @@ from tests.support.scripted_llm import llm  # noqa: F401
 def pytest_collection_modifyitems(config, items):
     """A cluster cannot drop its tables within the transaction that filled them, so a test that restores commits."""
     for item in items if config.option.cluster else ():
-        if "folder" in item.fixturenames:
+        if {"folder", "restore"} & set(item.fixturenames):
             item.add_marker(pytest.mark.django_db(transaction=True))
 
 

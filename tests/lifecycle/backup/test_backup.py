@@ -156,6 +156,7 @@ def test_a_backup_of_an_earlier_schema_is_migrated(hub, folder):
     assert (texts(hub), Erasure.objects.count()) == (["I keep bees"], 0)
 
 
+@pytest.mark.django_db(transaction=True)
 def test_backups_and_the_ledger_can_lie_in_a_bucket(hub, bucket, settings):
     use_bucket(settings, bucket)
     settings.BACKUP_KEY = "a passphrase for the bucket"

@@ -9,8 +9,9 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from lifecycle.batches import ACTOR as MAINTENANCE
 from lifecycle.privacy.forget import forget_memories
 from lifecycle.privacy.forget_targets import memories_named_by
-from memories.extraction.session import chat_of, earlier_than, messages_before
+from memories.extraction.session import earlier_than, messages_before
 from memories.history.retraction import restore_ended_facts, retract
+from memories.ingest.chats import chat_of
 from memories.jobs.lease import Lease, Reschedule
 from memories.jobs.names import JobName
 from memories.models import Candidate, Evidence, Family, Job, JobState, Observation, QueueName, Revision, Transition

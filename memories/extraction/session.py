@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from itertools import islice
 from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 
 from memories.extraction.findings import Reason, Turn
-from memories.ingest.chats import UNNAMED_SESSION_GAP
+from memories.ingest.chats import chat_of
 from memories.models import Candidate, Evidence, Observation
 from memories.models.evidence import OF_ABRIDGED_EPISODE
 from memories.parts import Part
@@ -24,15 +24,6 @@ class EarlierMessage:
     observation_id: UUID
     number: int
     part: Part
-
-
-def chat_of(observation: Observation) -> QuerySet[Observation]:
-    """The other observations of the same chat."""
-    others = Observation.objects.filter(subject=observation.subject_id, session=observation.session, form=Form.MESSAGES)
-    if not observation.session:
-        moment = observation.observed_at
-        others = others.filter(observed_at__range=(moment - UNNAMED_SESSION_GAP, moment + UNNAMED_SESSION_GAP))
-    return others.filter(scope=observation.scope).exclude(pk=observation.pk)
 
 
 def earlier_than(observation: Observation) -> Q:

@@ -345,9 +345,11 @@ def test_history_that_the_hub_never_saw_is_not_dropped(ask, upstream):
     assert upstream.prompt[:-1] == history
 
 
-def test_a_caller_that_keeps_no_history_is_given_the_working_memory(ask, upstream):
+def test_a_caller_that_keeps_no_history_is_given_the_working_memory(ask, upstream, live_hub, live_key):
     headers = {"X-MemoryHub-Session": "light", "X-MemoryHub-History": "replace"}
     upstream.say("Try the oak.")
     ask("Name a tree.", extra_headers=headers)
+    # An episode that is formed in the middle of the next call would be recalled beside its message.
+    live_hub.settle(live_key)
     ask("Another?", extra_headers=headers)
     assert [message["content"] for message in upstream.prompt[-3:]] == ["Name a tree.", "Try the oak.", "Another?"]
